@@ -1,0 +1,49 @@
+import { Token } from "cdktf";
+import type { IConstruct } from "constructs";
+
+/** Input that cannot work. Each problem names a property, its value and the fix. */
+export class ConfigError extends Error {
+  public override readonly name = "ConfigError";
+
+  constructor(scope: IConstruct, problems: string | readonly string[]) {
+    super(
+      [problems]
+        .flat()
+        .map((problem) => `${scope.node.path}: ${problem}`)
+        .join("\n"),
+    );
+  }
+}
+
+/** Throws all the problems found at once. Checks that passed are `false` or `undefined`. */
+export function refuse(scope: IConstruct, problems: readonly (string | false | undefined)[]): void {
+  const found = problems.filter((problem) => typeof problem === "string");
+  if (found.length > 0) throw new ConfigError(scope, found);
+}
+
+/** Whether a value, or any item in it, is only known at deploy time. */
+export function hasToken(value: unknown): boolean {
+  return Token.isUnresolved(value) || (Array.isArray(value) && value.some(hasToken));
+}
+
+/** Refuses deploy-time values for properties that decide which resources exist, or that are checked at synth. */
+export function requireLiterals(scope: IConstruct, props: Readonly<Record<string, unknown>>): void {
+  refuse(
+    scope,
+    Object.entries(props).map(
+      ([name, value]) =>
+        hasToken(value) &&
+        `${name} is needed at synth, so it cannot be a Terraform variable or another resource's attribute. Give a literal value.`,
+    ),
+  );
+}
+
+/** The problem with a number that must be whole and in a range, if it has one. Tokens pass. */
+export function integerProblem(name: string, value: number | undefined, min: number, max: number): string | false {
+  return (
+    value !== undefined &&
+    !Token.isUnresolved(value) &&
+    !(Number.isInteger(value) && value >= min && value <= max) &&
+    `${name} is ${value}. Give a whole number from ${min} to ${max}.`
+  );
+}

@@ -1,0 +1,22 @@
+import { type Images, type KubernetesVersion, pinnedImages } from "./versions";
+
+export interface ImageOptions {
+  /**
+   * A registry, with an optional path, that takes the place of each image's own:
+   * `registry.k8s.io/etcd:3.6.5-0` becomes `<mirror>/etcd:3.6.5-0`.
+   * @default - each image comes from its project's registry
+   */
+  readonly mirror?: string;
+  /** Whole references for single images. They are used as given, mirror or not. */
+  readonly overrides?: Partial<Images>;
+}
+
+export function resolveImages(version: KubernetesVersion, { mirror, overrides }: ImageOptions = {}): Images {
+  const redirect = (image: string): string =>
+    mirror === undefined ? image : mirror.replace(/\/$/, "") + image.slice(image.indexOf("/"));
+  const chosen = Object.entries(pinnedImages(version)).map(([component, image]) => [
+    component,
+    overrides?.[component as keyof Images] ?? redirect(image),
+  ]);
+  return Object.fromEntries(chosen) as Images;
+}

@@ -1,0 +1,4 @@
+export { ConfigError } from "./errors";
+export type { ImageOptions } from "./images";
+export type { INamespace, KubernetesObject, Mountable } from "./kubernetes";
+export type { Images, KubernetesVersion } from "./versions";

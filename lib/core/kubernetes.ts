@@ -1,0 +1,36 @@
+import type { ITerraformDependable } from "cdktf";
+import type { Construct } from "constructs";
+
+/** A Kubernetes object, as in a manifest. */
+export interface KubernetesObject {
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly metadata: {
+    readonly name: string;
+    readonly namespace?: string;
+    readonly labels?: Readonly<Record<string, string>>;
+    readonly annotations?: Readonly<Record<string, string>>;
+  };
+  readonly [field: string]: unknown;
+}
+
+/** A Secret or ConfigMap in a cluster's namespace on the host, as a pod mounts it. */
+export interface Mountable {
+  readonly kind: "Secret" | "ConfigMap";
+  readonly name: string;
+  /** The only keys that the pod may see. @default - all */
+  readonly keys?: readonly string[];
+  /** What makes it, if Terraform does. */
+  readonly resource?: ITerraformDependable;
+  /** Changes with the content. If given, pods that mount it restart on a change. */
+  readonly revision?: string;
+}
+
+/** A namespace on the host that constructs put things in. Values are text; they may hold tokens. */
+export interface INamespace {
+  readonly name: string;
+  addSecret(scope: Construct, name: string, data: Readonly<Record<string, string>>): Mountable;
+  addConfigMap(scope: Construct, name: string, data: Readonly<Record<string, string>>): Mountable;
+  /** Installs objects that the Kubernetes provider has no type for, as one Helm release of that name. */
+  addObjects(scope: Construct, name: string, objects: readonly KubernetesObject[]): ITerraformDependable;
+}

@@ -1,0 +1,29 @@
+import { createHash } from "node:crypto";
+import type { IConstruct } from "constructs";
+
+/** The longest name that each kind of resource takes. */
+export const NAME_LIMITS = { loadBalancer: 32, helmRelease: 53, kubernetes: 63, role: 64 } as const;
+
+const HASH_LENGTH = 8;
+
+/**
+ * A name such as `payments-endpoint-1a2b3c4d`, valid in AWS and as a DNS label: the construct's path below its stack,
+ * cut to fit, and a hash of the whole path. It is stored in users' accounts, so it must never change for a path.
+ */
+export function uniqueName(scope: IConstruct, maxLength: number): string {
+  const { path } = scope.node;
+  const hash = createHash("sha256").update(path).digest("hex").slice(0, HASH_LENGTH);
+  const words = path
+    .slice(path.indexOf("/") + 1)
+    .toLowerCase()
+    .replace(/[^a-z0-9]+/g, "-")
+    // Services must start with a letter, and AWS reserves these prefixes.
+    .replace(/^([^a-z]|internal-|sg-|kube-|aws)+/, "")
+    .slice(0, maxLength - HASH_LENGTH - 1)
+    .replace(/-$/, "");
+  // A load balancer may not be named `internal-…`, which cutting could produce again.
+  return `${words && !/^(internal|sg|kube)$/.test(words) ? words : "vc"}-${hash}`;
+}
+
+/** The tag that marks what belongs to a cluster. Its value is the cluster's name. IAM policies rely on it. */
+export const CLUSTER_TAG = "virtual-clusters/cluster";

@@ -1,0 +1,53 @@
+import { DataAwsCallerIdentity } from "@cdktf/provider-aws/lib/data-aws-caller-identity";
+import { DataAwsPartition } from "@cdktf/provider-aws/lib/data-aws-partition";
+import { DataAwsRegion } from "@cdktf/provider-aws/lib/data-aws-region";
+import { TerraformStack } from "cdktf";
+import { Construct, type IConstruct } from "constructs";
+
+const SHARED_SCOPE = "virtual-clusters";
+
+/** The one construct of that id which all of a stack's clusters share. `create` must use the parent and id given. */
+export function oncePerStack<T extends IConstruct>(
+  scope: IConstruct,
+  id: string,
+  create: (parent: Construct, id: string) => T,
+): T {
+  const stack = TerraformStack.of(scope);
+  const parent = stack.node.tryFindChild(SHARED_SCOPE) ?? new Construct(stack, SHARED_SCOPE);
+  return (parent.node.tryFindChild(id) as T | undefined) ?? create(parent, id);
+}
+
+/** The account, partition and region of a stack's default AWS provider, each looked up only if used. */
+export class AwsEnvironment {
+  public static of(scope: IConstruct): AwsEnvironment {
+    return new AwsEnvironment(scope);
+  }
+
+  private constructor(private readonly scope: IConstruct) {}
+
+  public get account(): string {
+    return oncePerStack(this.scope, "caller", (parent, id) => new DataAwsCallerIdentity(parent, id)).accountId;
+  }
+
+  public get region(): string {
+    return oncePerStack(this.scope, "region", (parent, id) => new DataAwsRegion(parent, id)).region;
+  }
+
+  public get partition(): string {
+    return this.partitionData.partition;
+  }
+
+  /** `amazonaws.com`, or what stands for it in this partition. */
+  public get dnsSuffix(): string {
+    return this.partitionData.dnsSuffix;
+  }
+
+  /** An ARN in this partition. Region and account default to the stack's; pass `""` where the service has none. */
+  public arn(service: string, resource: string, place: { region?: string; account?: string } = {}): string {
+    return `arn:${this.partition}:${service}:${place.region ?? this.region}:${place.account ?? this.account}:${resource}`;
+  }
+
+  private get partitionData(): DataAwsPartition {
+    return oncePerStack(this.scope, "partition", (parent, id) => new DataAwsPartition(parent, id));
+  }
+}
