@@ -1,0 +1,114 @@
+import { execFile, spawn } from "node:child_process";
+import { once } from "node:events";
+import { closeSync, mkdirSync, openSync, readFileSync } from "node:fs";
+import { type AddressInfo, createServer } from "node:net";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { promisify } from "node:util";
+
+/**
+ * Runs a program in a process group that kills itself once the program ends or standard input closes.
+ * The system closes that pipe when the sandbox dies, so not even SIGKILL leaves a server behind.
+ */
+const TETHER = 'exec 3<&0; (read -r _ <&3; kill -KILL 0) & "$@" </dev/null 3<&-; kill -KILL 0';
+
+export interface Server {
+  readonly log: string;
+  /** Waits for a condition, and fails at once, with the end of the log, if the program ends first. */
+  ready(check: () => Promise<unknown>): Promise<void>;
+  stop(): Promise<void>;
+}
+
+/** Everything that one sandbox has started, and must end. */
+export class Processes {
+  private readonly cleanups: (() => unknown)[] = [];
+  private readonly stopping = new AbortController();
+
+  constructor(private readonly logFolder: string) {
+    mkdirSync(logFolder, { recursive: true });
+  }
+
+  /** Aborts when the sandbox begins to stop. */
+  public get signal(): AbortSignal {
+    return this.stopping.signal;
+  }
+
+  /** Starts a program that runs until the sandbox stops. It gets only `env` and a PATH. */
+  public start(name: string, command: readonly string[], env: NodeJS.ProcessEnv = {}): Server {
+    this.signal.throwIfAborted();
+    const log = join(this.logFolder, `${name}.log`);
+    const output = openSync(log, "a");
+    const child = spawn("/bin/sh", ["-c", TETHER, name, ...command], {
+      detached: true,
+      env: { PATH: process.env.PATH, ...env },
+      stdio: ["pipe", output, output],
+    });
+    closeSync(output);
+    const ended = once(child, "exit");
+    const stop = async (): Promise<void> => {
+      child.stdin?.destroy();
+      await ended;
+    };
+    this.defer(stop);
+    const ready = (check: () => Promise<unknown>): Promise<void> =>
+      until(`${name} to start (see ${log})`, async () => {
+        if (child.signalCode === null && child.exitCode === null) return check().catch(() => false);
+        throw new Error(`${name} ended while it was starting:\n${readFileSync(log, "utf8").slice(-2000)}`);
+      }).then(() => undefined);
+    return { log, ready, stop };
+  }
+
+  /** Adds a step to the teardown. Steps run in reverse order. */
+  public defer(cleanup: () => unknown): void {
+    this.cleanups.push(cleanup);
+  }
+
+  /** Runs every step, even after one that fails. */
+  public async stop(): Promise<void> {
+    this.stopping.abort();
+    const failures: unknown[] = [];
+    for (let cleanup = this.cleanups.pop(); cleanup; cleanup = this.cleanups.pop()) {
+      try {
+        await cleanup();
+      } catch (error) {
+        failures.push(error);
+      }
+    }
+    if (failures.length > 0)
+      throw new AggregateError(failures, `The sandbox did not stop cleanly: ${failures.join("; ")}`);
+  }
+}
+
+/** Polls, ever more slowly, until `check` gives something truthy. An error that it throws ends the wait. */
+export async function until<T>(
+  what: string,
+  check: () => T | Promise<T>,
+  timeoutSeconds = 300,
+): Promise<Exclude<NonNullable<T>, false>> {
+  const deadline = Date.now() + timeoutSeconds * 1000;
+  for (let pause = 50; ; pause = Math.min(pause * 1.3, 1000)) {
+    const result = await check();
+    if (result) return result as Exclude<NonNullable<T>, false>;
+    if (Date.now() > deadline) throw new Error(`Waited ${timeoutSeconds} s for ${what}.`);
+    await sleep(pause);
+  }
+}
+
+/** Runs a program to its end and gives its standard output. A failure carries its standard error. */
+export async function run(
+  [program = "", ...args]: readonly string[],
+  options: { env?: NodeJS.ProcessEnv; cwd?: string; signal?: AbortSignal; input?: string } = {},
+): Promise<string> {
+  const running = promisify(execFile)(program, args, { maxBuffer: 2 ** 28, ...options });
+  // A program may end without reading its input; its exit status says whether that matters.
+  running.child.stdin?.on("error", () => undefined).end(options.input);
+  return (await running).stdout;
+}
+
+export async function freePort(address = "127.0.0.1"): Promise<number> {
+  const server = createServer().listen(0, address);
+  await once(server, "listening");
+  const { port } = server.address() as AddressInfo;
+  await once(server.close(), "close");
+  return port;
+}

@@ -1,0 +1,29 @@
+import { KUBERNETES_RELEASES } from "../../core/versions";
+
+const current = KUBERNETES_RELEASES["1.34"].version;
+const previous = KUBERNETES_RELEASES["1.33"].version;
+
+/** The Terraform providers that a sandbox offers, at the versions that the npm bindings ask for. */
+export const PROVIDERS = { aws: "6.25.0", kubernetes: "2.38.0", helm: "3.1.1", tls: "4.1.0" } as const;
+
+/** The conda-forge packages of each tool. Each tool gets a folder of its own, on first use. */
+export const TOOLS = {
+  terraform: ["terraform=1.14.9"],
+  providers: Object.entries(PROVIDERS).map(([name, version]) => `terraform-provider-${name}=${version}`),
+  aws: ["moto=5.1.22", "flask=3.1.3", "flask-cors=6.0.2", "awscli=2.34.24"],
+  kubernetes: [`kubernetes-server=${current}`, `kubernetes-client=${current}`, "etcd=3.4.16"],
+
+  // Only some uses need the rest.
+  tofu: ["opentofu"],
+  helm: ["kubernetes-helm=4.2.0"],
+  "kubernetes-node": [`kubernetes-node=${current}`],
+  "kubernetes-1.33": [`kubernetes-server=${previous}`, `kubernetes-node=${previous}`],
+  runc: ["runc=1.4.1"],
+  "cni-plugins": ["cni-plugins=1.3.0"],
+  coredns: ["coredns=1.8.4"],
+  shellcheck: ["shellcheck=0.11.0"],
+  actionlint: ["actionlint"],
+  checkov: ["checkov"],
+} as const satisfies Record<string, readonly string[]>;
+
+export type ToolName = keyof typeof TOOLS;
