@@ -10,7 +10,7 @@ import { promisify } from "node:util";
  * Runs a program in a process group that kills itself once the program ends or standard input closes.
  * The system closes that pipe when the sandbox dies, so not even SIGKILL leaves a server behind.
  */
-const TETHER = 'exec 3<&0; (read -r _ <&3; kill -KILL 0) & "$@" </dev/null 3<&-; kill -KILL 0';
+const TETHER = 'exec 3<&0; "$@" </dev/null 3<&- & pid=$!; (read -r _ <&3; kill -KILL $pid) & wait $pid; kill -KILL 0';
 
 export interface Server {
   readonly log: string;

@@ -14,16 +14,17 @@ export const TOOLS = {
   kubernetes: [`kubernetes-server=${current}`, `kubernetes-client=${current}`, "etcd=3.4.16"],
 
   // Only some uses need the rest.
-  tofu: ["opentofu"],
+  tofu: ["opentofu=1.11.5"],
   helm: ["kubernetes-helm=4.2.0"],
   "kubernetes-node": [`kubernetes-node=${current}`],
   "kubernetes-1.33": [`kubernetes-server=${previous}`, `kubernetes-node=${previous}`],
+  node: ["nodejs=22.22.3"],
   runc: ["runc=1.4.1"],
   "cni-plugins": ["cni-plugins=1.3.0"],
   coredns: ["coredns=1.8.4"],
   shellcheck: ["shellcheck=0.11.0"],
-  actionlint: ["actionlint"],
-  checkov: ["checkov"],
+  actionlint: ["actionlint=1.7.12"],
+  checkov: ["checkov=3.2.489"],
 } as const satisfies Record<string, readonly string[]>;
 
 export type ToolName = keyof typeof TOOLS;

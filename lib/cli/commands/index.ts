@@ -1,0 +1,8 @@
+import type { Command } from "commander";
+import { sandbox } from "./sandbox";
+
+/**
+ * Each of these only declares a command. Its action loads the code that does the work with `import()`,
+ * so that `--help` stays quick.
+ */
+export const commands: readonly ((program: Command) => void)[] = [sandbox];

@@ -1,0 +1,34 @@
+import { type IncomingMessage, request } from "node:http";
+import { join } from "node:path";
+import { buffer } from "node:stream/consumers";
+import { freePort, type Processes } from "../processes";
+import { accountInKey, credentialsFor, DEFAULT_ACCOUNT, DEFAULT_REGION } from "./accounts";
+import { query } from "./calls";
+import type { Next } from "./handler";
+
+/** Starts moto on loopback, and gives the end of the handler chain. */
+export async function startMoto(processes: Processes, tool: string): Promise<Next> {
+  const port = await freePort();
+  const command = [join(tool, "bin", "moto_server"), "--host", "127.0.0.1", "--port", String(port)];
+  const server = processes.start("moto", command, {
+    // Loading some thousand images would cost seconds in each account and region.
+    MOTO_EC2_LOAD_DEFAULT_AMIS: "false",
+    PYTHONNOUSERSITE: "1",
+  });
+
+  const send: Next = async ({ method, path, headers, body, accessKeyId }) => {
+    const { "transfer-encoding": _chunked, expect: _expect, ...kept } = headers;
+    const account = accountInKey(accessKeyId);
+    const sent = { ...kept, "content-length": body.length, ...(account && { "x-moto-account-id": account }) };
+    const response = await new Promise<IncomingMessage>((resolve, reject) =>
+      request({ host: "127.0.0.1", port, method, path, headers: sent, agent: false }, resolve)
+        .on("error", reject)
+        .end(body),
+    );
+    return { status: response.statusCode ?? 500, headers: response.headers, body: await buffer(response) };
+  };
+
+  const caller = { ...credentialsFor(DEFAULT_ACCOUNT), region: DEFAULT_REGION };
+  await server.ready(() => query(send, caller, "sts", "GetCallerIdentity"));
+  return send;
+}

@@ -1,0 +1,123 @@
+import { copyFileSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { PROFILES } from "./aws/accounts";
+import { Eks } from "./aws/eks/service";
+import { signIn, tokenReviewUrl } from "./aws/eks/sign-in";
+import { fixes } from "./aws/fixes";
+import { chain, startFront } from "./aws/front";
+import type { Next } from "./aws/handler";
+import { startMoto } from "./aws/moto";
+import { conveniences, isolate, withoutDropped } from "./environment";
+import { startHostApi } from "./host/api";
+import { HOST_NAME, seedHost } from "./host/seed";
+import { simulatedPods, simulatePods } from "./host/simulated-pods";
+import { Processes } from "./processes";
+import { type SandboxRecord, writeRecord } from "./record";
+import type { PodRuntime, RunningSandbox, Workspace } from "./runtime";
+import { writeLauncher } from "./shell";
+import { installShim } from "./terraform/install";
+import { cacheFolder } from "./tools/cache";
+import { installTool, type Progress, silently } from "./tools/install";
+
+/** Where charts and Terraform modules come from. None of them holds an account, a cluster or state. */
+const PUBLIC_HOSTS = ["github.com", "github.io", "githubusercontent.com", "charts.loft.sh", "charts.jetstack.io"];
+
+export interface SandboxOptions {
+  /** @default simulated pods */
+  readonly runtime?: PodRuntime;
+  /** Puts OpenTofu behind `terraform` and `tofu`. */
+  readonly tofu?: boolean;
+  /** More AWS profiles, each with the id of its emulated account. */
+  readonly profiles?: Readonly<Record<string, string>>;
+  /** More hosts that commands may reach. */
+  readonly allowedHosts?: readonly string[];
+  readonly progress?: Progress;
+  /** Ends a start that is still under way. */
+  readonly signal?: AbortSignal;
+}
+
+export interface Sandbox extends RunningSandbox {
+  readonly record: SandboxRecord;
+  stop(): Promise<void>;
+}
+
+/** Starts a sandbox. If that fails, nothing of it is left. */
+export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbox> {
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), "virtual-clusters-")));
+  const processes = new Processes(join(folder, "logs"));
+  processes.defer(() => rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
+  const { progress = silently, signal } = options;
+  const step: Progress = (title, work) => {
+    signal?.throwIfAborted();
+    return progress(title, work);
+  };
+  try {
+    return await bringUp({ folder, processes, progress: step }, options);
+  } catch (error) {
+    await processes.stop();
+    throw error;
+  }
+}
+
+async function bringUp(workspace: Workspace, options: SandboxOptions): Promise<Sandbox> {
+  const { folder, processes, progress } = workspace;
+  const { runtime = simulatedPods, signal } = options;
+  const engine = options.tofu ? "tofu" : "terraform";
+  const program = join(await installTool(engine, { progress, signal }), "bin", engine);
+  const providers = await installTool("providers", { progress, signal });
+  const awsTools = await installTool("aws", { progress, signal });
+  const kubernetesBin = join(await installTool("kubernetes", { progress, signal }), "bin");
+
+  const placement = (await runtime.prepare?.(workspace)) ?? {};
+  const { address = "127.0.0.1", commandPrefix = [] } = placement;
+  const eks = new Eks(async (name, account) => {
+    // The runtime serves the seeded host. A cluster that a stack makes has simulated pods.
+    const seeded = name === HOST_NAME;
+    const api = await startHostApi(workspace, {
+      name,
+      address,
+      bin: kubernetesBin,
+      tokenReviewUrl: tokenReviewUrl(awsEndpoint, account),
+      placement: seeded ? placement : {},
+    });
+    if (!seeded) await simulatePods(api.client, processes.signal);
+    return api;
+  });
+  const moto = await progress("Starting the AWS emulator", () => startMoto(processes, awsTools));
+  const aws: Next = chain([...(placement.handlers ?? []), signIn, eks.handler, ...fixes()], moto);
+  const awsEndpoint = await startFront(workspace, address, aws);
+  const host = await progress(`Starting the host cluster "${HOST_NAME}"`, () => seedHost(eks, aws));
+
+  // A copy, so that a command may add to it or switch its context.
+  const kubeconfig = join(folder, "kubeconfig");
+  copyFileSync(host.kubeconfig, kubeconfig);
+  const reachable = ["localhost", "127.0.0.1", address, ...PUBLIC_HOSTS, ...(placement.reachable ?? [])];
+  const isolation = isolate({
+    folder,
+    awsEndpoint,
+    kubeconfig,
+    profiles: { ...PROFILES, ...options.profiles },
+    reachable: [...reachable, ...(options.allowedHosts ?? [])],
+  });
+
+  const bin = join(folder, "bin");
+  writeLauncher(join(bin, "aws"), [join(awsTools, "bin", "aws")]);
+  writeLauncher(join(bin, "kubectl"), [join(kubernetesBin, "kubectl")]);
+  installShim(bin, providers, {
+    program,
+    folder: join(folder, "terraform"),
+    kubeconfig: host.kubeconfig,
+    awsConfig: isolation.AWS_CONFIG_FILE ?? "",
+    awsEndpoint,
+    env: isolation,
+  });
+
+  const variables = { ...conveniences(bin, cacheFolder()), ...isolation, ...placement.env };
+  const running = { ...workspace, awsEndpoint, host, env: { ...withoutDropped(process.env), ...variables } };
+  await runtime.start(running);
+  const { client: _client, ...described } = host;
+  const record = { folder, awsEndpoint, host: described, variables, commandPrefix };
+  writeRecord(record);
+  return { ...running, record, stop: () => processes.stop() };
+}
