@@ -1,16 +1,11 @@
-import { execFile, spawn } from "node:child_process";
+import { execFile } from "node:child_process";
 import { once } from "node:events";
 import { closeSync, mkdirSync, openSync, readFileSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
-
-/**
- * Runs a program in a process group that kills itself once the program ends or standard input closes.
- * The system closes that pipe when the sandbox dies, so not even SIGKILL leaves a server behind.
- */
-const TETHER = 'exec 3<&0; "$@" </dev/null 3<&- & pid=$!; (read -r _ <&3; kill -KILL $pid) & wait $pid; kill -KILL 0';
+import { signalGroup, spawnTethered } from "./tether";
 
 export interface Server {
   readonly log: string;
@@ -38,21 +33,18 @@ export class Processes {
     this.signal.throwIfAborted();
     const log = join(this.logFolder, `${name}.log`);
     const output = openSync(log, "a");
-    const child = spawn("/bin/sh", ["-c", TETHER, name, ...command], {
-      detached: true,
-      env: { PATH: process.env.PATH, ...env },
-      stdio: ["pipe", output, output],
-    });
+    const child = spawnTethered(command, ["ignore", output, output], { env: { PATH: process.env.PATH, ...env } });
     closeSync(output);
     const ended = once(child, "exit");
+    const isRunning = (): boolean => child.signalCode === null && child.exitCode === null;
     const stop = async (): Promise<void> => {
-      child.stdin?.destroy();
+      if (isRunning()) signalGroup(child, "SIGKILL");
       await ended;
     };
     this.defer(stop);
     const ready = (check: () => Promise<unknown>): Promise<void> =>
       until(`${name} to start (see ${log})`, async () => {
-        if (child.signalCode === null && child.exitCode === null) return check().catch(() => false);
+        if (isRunning()) return check().catch(() => false);
         throw new Error(`${name} ended while it was starting:\n${readFileSync(log, "utf8").slice(-2000)}`);
       }).then(() => undefined);
     return { log, ready, stop };

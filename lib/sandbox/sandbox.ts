@@ -102,7 +102,13 @@ async function bringUp(workspace: Workspace, options: SandboxOptions): Promise<S
   });
 
   const bin = join(folder, "bin");
-  writeLauncher(join(bin, "aws"), [join(awsTools, "bin", "aws")]);
+  writeLauncher(join(bin, "aws"), [
+    join(awsTools, "bin", "python"),
+    "-I",
+    "-W",
+    "ignore",
+    join(awsTools, "bin", "aws"),
+  ]);
   writeLauncher(join(bin, "kubectl"), [join(kubernetesBin, "kubectl")]);
   installShim(bin, providers, {
     program,

@@ -1,10 +1,10 @@
 import { once } from "node:events";
-import { runAttached, signalStatus, STOP_SIGNALS } from "./attached";
 import { withoutDropped } from "./environment";
 import { simulatedPods } from "./host/simulated-pods";
 import { readRecord, type SandboxRecord } from "./record";
 import type { PodRuntime } from "./runtime";
 import { startSandbox } from "./sandbox";
+import { runAttached, signalStatus, STOP_SIGNALS } from "./tether";
 import type { Progress } from "./tools/install";
 
 /** The options of `virtual-clusters sandbox`. */
@@ -53,7 +53,10 @@ async function chooseRuntime({ boot }: SessionOptions): Promise<PodRuntime> {
 }
 
 function runIn({ commandPrefix, variables }: SandboxRecord, command: readonly string[]): Promise<number> {
-  return runAttached([...commandPrefix, ...command], { env: { ...withoutDropped(process.env), ...variables } });
+  return runAttached([...commandPrefix, ...command], {
+    env: { ...withoutDropped(process.env), ...variables },
+    ownsTerminal: process.stdin.isTTY,
+  });
 }
 
 /** Standard output is the command's alone. */

@@ -13,6 +13,7 @@ export async function startMoto(processes: Processes, tool: string): Promise<Nex
   const server = processes.start("moto", command, {
     // Loading some thousand images would cost seconds in each account and region.
     MOTO_EC2_LOAD_DEFAULT_AMIS: "false",
+    MOTO_IAM_LOAD_MANAGED_POLICIES: "true",
     PYTHONNOUSERSITE: "1",
   });
 

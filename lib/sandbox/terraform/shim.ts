@@ -1,7 +1,7 @@
 /** The `terraform` on a sandbox's PATH. It runs the real one on a confined copy of the stack. */
 import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { runAttached } from "../attached";
+import { runAttached } from "../tether";
 import type { ShimSettings } from "./install";
 import { digest, stage } from "./stage";
 

@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { cached } from "./cache";
 
-const RELEASE = "2.3.3-0";
+const RELEASE = "2.9.0-0";
 const RELEASES = "https://github.com/mamba-org/micromamba-releases/releases/download";
 
 const PLATFORMS: Readonly<Record<string, string>> = {
