@@ -1,5 +1,6 @@
-import { Token } from "cdktf";
+import { type TerraformCondition, Token } from "cdktf";
 import type { IConstruct } from "constructs";
+import { text } from "./terraform";
 
 /** Input that cannot work. Each problem names a property, its value and the fix. */
 export class ConfigError extends Error {
@@ -46,4 +47,15 @@ export function integerProblem(name: string, value: number | undefined, min: num
     !(Number.isInteger(value) && value >= min && value <= max) &&
     `${name} is ${value}. Give a whole number from ${min} to ${max}.`
   );
+}
+
+/** A precondition or postcondition, for what only the plan can find out. The message reads like a `ConfigError`. */
+export function planCheck(scope: IConstruct, condition: string, problem: string): TerraformCondition {
+  return { condition, errorMessage: text(`${scope.node.path}: ${problem}`) };
+}
+
+/** The problem with a value that must be one of a few, if it has one. Types do not guard JavaScript or settings. */
+export function choiceProblem(name: string, value: unknown, choices: readonly unknown[]): string | false {
+  const quoted = choices.map((choice) => JSON.stringify(choice)).join(", ");
+  return !choices.includes(value) && `${name} is ${JSON.stringify(value)}. Use one of ${quoted}.`;
 }

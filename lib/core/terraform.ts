@@ -68,7 +68,6 @@ class Expression implements IResolvable {
 
 /**
  * A Terraform expression, as a token. The template is code; the values in it are data, and are read at synth.
- * Use `listExpr` where the result is a list.
  */
 export function expr(code: TemplateStringsArray, ...values: unknown[]): string {
   return Token.asString(new Expression(code, values));
@@ -77,6 +76,16 @@ export function expr(code: TemplateStringsArray, ...values: unknown[]): string {
 /** `expr` for a list of strings. */
 export function listExpr(code: TemplateStringsArray, ...values: unknown[]): string[] {
   return Token.asList(new Expression(code, values));
+}
+
+/** `expr` for a number. */
+export function numberExpr(code: TemplateStringsArray, ...values: unknown[]): number {
+  return Token.asNumber(new Expression(code, values));
+}
+
+/** `expr` for a map of strings. */
+export function mapExpr(code: TemplateStringsArray, ...values: unknown[]): Record<string, string> {
+  return Token.asStringMap(new Expression(code, values));
 }
 
 /** A string that Terraform evaluates to the given text, with the tokens in it resolved. */

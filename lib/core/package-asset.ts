@@ -1,12 +1,7 @@
-import { join } from "node:path";
 import { TerraformAsset } from "cdktf";
 import type { Construct } from "constructs";
+import { packagePath } from "./package-path";
 import { oncePerStack } from "./stack";
-
-/** The place of a file that ships in the package, given from the package's root. */
-export function packagePath(file: string): string {
-  return join(__dirname, "..", "..", file);
-}
 
 /**
  * Copies a file or folder of the package into the stack's output, once, and gives its path from there.
