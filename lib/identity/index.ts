@@ -1,0 +1,3 @@
+export { type IEksCluster, PodIdentityRole, type PodIdentityRoleProps } from "./pod-identity-role";
+export type { Conditions, IGrantable, PolicyStatement } from "./policy";
+export { type IRole, Role, type RoleProps } from "./role";

@@ -1,0 +1,98 @@
+import { DataAwsIamRole } from "@cdktf/provider-aws/lib/data-aws-iam-role";
+import { DataAwsServicePrincipal } from "@cdktf/provider-aws/lib/data-aws-service-principal";
+import { IamRole } from "@cdktf/provider-aws/lib/iam-role";
+import { IamRolePolicy } from "@cdktf/provider-aws/lib/iam-role-policy";
+import type { ITerraformDependable } from "cdktf";
+import { Construct } from "constructs";
+import { NAME_LIMITS, uniqueName } from "../core/names";
+import { oncePerStack } from "../core/stack";
+import { type IGrantable, type PolicyStatement, policyDocument } from "./policy";
+
+/** An IAM role that grants can be added to. */
+export interface IRole extends IGrantable {
+  readonly roleName: string;
+  readonly roleArn: string;
+  /** Depend on this to start after the role has all its grants, later ones too, and to end before it loses them. */
+  readonly policy: ITerraformDependable;
+}
+
+export interface RoleProps {
+  /** Who may assume the role. */
+  readonly trust: readonly PolicyStatement[];
+  /** @default - made from the construct's path */
+  readonly roleName?: string;
+}
+
+/** Keeps a role's grants in one inline policy, which exists once there is a grant. */
+abstract class RoleBase extends Construct implements IRole {
+  public abstract readonly roleName: string;
+  public abstract readonly roleArn: string;
+  protected abstract readonly source: ITerraformDependable;
+  private readonly statements = new Map<string, PolicyStatement>();
+  private inline?: IamRolePolicy;
+
+  public get policy(): ITerraformDependable {
+    const latest = (): ITerraformDependable => this.inline ?? this.source;
+    return {
+      get fqn(): string {
+        return latest().fqn;
+      },
+    };
+  }
+
+  public addToPolicy(statement: PolicyStatement): void {
+    this.statements.set(JSON.stringify(statement), statement);
+    const policy = policyDocument([...this.statements.values()]);
+    const name = uniqueName(this, NAME_LIMITS.role);
+    this.inline ??= new IamRolePolicy(this, "policy", { name, role: this.roleName, policy, dependsOn: [this.source] });
+    this.inline.policy = policy;
+  }
+}
+
+/** An IAM role with no permissions but those granted to it. */
+export class Role extends RoleBase {
+  /** Uses a role that exists already. Grants go to an inline policy that this stack owns. */
+  public static fromName(scope: Construct, id: string, roleName: string): IRole {
+    return new ImportedRole(scope, id, roleName);
+  }
+
+  public readonly roleName: string;
+  public readonly roleArn: string;
+  public readonly resource: IamRole;
+  protected readonly source: ITerraformDependable;
+
+  constructor(scope: Construct, id: string, props: RoleProps) {
+    super(scope, id);
+    this.source = this.resource = new IamRole(this, "role", {
+      name: props.roleName ?? uniqueName(this, NAME_LIMITS.role),
+      assumeRolePolicy: policyDocument(props.trust),
+    });
+    this.roleName = this.resource.name;
+    this.roleArn = this.resource.arn;
+  }
+}
+
+class ImportedRole extends RoleBase {
+  public readonly roleArn: string;
+  protected readonly source: DataAwsIamRole;
+
+  constructor(
+    scope: Construct,
+    id: string,
+    public readonly roleName: string,
+  ) {
+    super(scope, id);
+    this.source = new DataAwsIamRole(this, "role", { name: roleName });
+    this.roleArn = this.source.arn;
+  }
+}
+
+/** The trust statement for an AWS service, such as `ec2`, under its name in the stack's partition. */
+export function trustService(scope: Construct, serviceName: string): PolicyStatement {
+  const principal = oncePerStack(
+    scope,
+    `${serviceName}-principal`,
+    (parent, id) => new DataAwsServicePrincipal(parent, id, { serviceName }),
+  );
+  return { actions: ["sts:AssumeRole"], principals: { Service: principal.name } };
+}

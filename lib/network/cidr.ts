@@ -1,0 +1,51 @@
+import { Token } from "cdktf";
+import { IPv4 } from "ipaddr.js";
+
+/** The problem with an IPv4 range, if it has one. Tokens pass. */
+export function cidrProblem(name: string, cidr: string, widest = 0, narrowest = 32): string | false {
+  if (Token.isUnresolved(cidr)) return false;
+  if (!IPv4.isValidCIDRFourPartDecimal(cidr)) {
+    return `${name} "${cidr}" is not an IPv4 range. Write it like "10.20.0.0/16".`;
+  }
+  const prefix = prefixLength(cidr);
+  const aligned = `${IPv4.networkAddressFromCIDR(cidr).toString()}/${prefix}`;
+  if (aligned !== cidr) return `${name} "${cidr}" does not start at its range's first address. Write "${aligned}".`;
+  return (
+    (prefix < widest || prefix > narrowest) &&
+    `${name} "${cidr}" is a /${prefix}. Use a range from /${widest} to /${narrowest}.`
+  );
+}
+
+export function prefixLength(cidr: string): number {
+  return IPv4.parseCIDR(cidr)[1];
+}
+
+export function overlaps(first: string, second: string): boolean {
+  const [a, aPrefix] = IPv4.parseCIDR(first);
+  const [b, bPrefix] = IPv4.parseCIDR(second);
+  return a.match(b, Math.min(aPrefix, bPrefix));
+}
+
+/** One problem for each pair of the named ranges that overlap. Tokens are passed over. */
+export function overlapProblems(ranges: Readonly<Record<string, string>>): string[] {
+  const known = Object.entries(ranges).filter(([, cidr]) => !Token.isUnresolved(cidr));
+  return known.flatMap(([name, cidr], index) =>
+    known
+      .slice(index + 1)
+      .filter(([, other]) => overlaps(cidr, other))
+      .map(([otherName, other]) => `${name} "${cidr}" overlaps ${otherName} "${other}". Move one of them.`),
+  );
+}
+
+/** The address at an offset in a range, as Terraform's `cidrhost`. */
+export function addressIn(cidr: string, offset: number): string {
+  const bytes = Buffer.from(IPv4.networkAddressFromCIDR(cidr).toByteArray());
+  bytes.writeUInt32BE(bytes.readUInt32BE() + offset);
+  return new IPv4([...bytes]).toString();
+}
+
+/** One of the equal parts of a range, as Terraform's `cidrsubnet`. */
+export function subnetOf(cidr: string, extraBits: number, index: number): string {
+  const prefix = prefixLength(cidr) + extraBits;
+  return `${addressIn(cidr, index * 2 ** (32 - prefix))}/${prefix}`;
+}

@@ -1,0 +1,83 @@
+import { SecurityGroup as SecurityGroupResource } from "@cdktf/provider-aws/lib/security-group";
+import { VpcSecurityGroupEgressRule } from "@cdktf/provider-aws/lib/vpc-security-group-egress-rule";
+import {
+  VpcSecurityGroupIngressRule,
+  type VpcSecurityGroupIngressRuleConfig,
+} from "@cdktf/provider-aws/lib/vpc-security-group-ingress-rule";
+import { type ITerraformDependable, TerraformIterator } from "cdktf";
+import { Construct } from "constructs";
+import { NAME_LIMITS, uniqueName } from "../core/names";
+
+export interface ISecurityGroup {
+  readonly securityGroupId: string;
+}
+
+/** The other end of a flow: a security group, an IPv4 range, or a list of ranges that is known at plan. */
+export type Peer = ISecurityGroup | { readonly cidr: string } | { readonly cidrs: string[] };
+
+/** A port, a range of ports, or all traffic. */
+export type Port =
+  { readonly protocol: "tcp" | "udp"; readonly port: number; readonly toPort?: number } | { readonly protocol: "all" };
+
+export interface SecurityGroupProps {
+  readonly network: { readonly vpcId: string; readonly region: string };
+  /** AWS replaces a group whose description changes. */
+  readonly description: string;
+  readonly tags?: Readonly<Record<string, string>>;
+}
+
+/**
+ * A security group that lets nothing in or out until told to. Each rule is a resource of its own, so Terraform leaves
+ * alone the rules that Kubernetes controllers add.
+ */
+export class SecurityGroup extends Construct implements ISecurityGroup {
+  public readonly resource: SecurityGroupResource;
+  public readonly securityGroupId: string;
+  /** The rules so far. */
+  public readonly rules: ITerraformDependable[] = [];
+  private readonly region: string;
+
+  constructor(scope: Construct, id: string, props: SecurityGroupProps) {
+    super(scope, id);
+    const name = uniqueName(this, NAME_LIMITS.kubernetes);
+    this.region = props.network.region;
+    this.resource = new SecurityGroupResource(this, "group", {
+      region: this.region,
+      vpcId: props.network.vpcId,
+      name,
+      description: props.description,
+      tags: { Name: name, ...props.tags },
+    });
+    this.securityGroupId = this.resource.id;
+  }
+
+  /** Lets a flow in. The name, in letters, digits and dashes, is the rule's id and its description. */
+  public allowFrom(name: string, peer: Peer, port: Port): void {
+    this.rules.push(new VpcSecurityGroupIngressRule(this, `in-${name}`, this.rule(name, peer, port)));
+  }
+
+  /** Lets a flow out. The name, in letters, digits and dashes, is the rule's id and its description. */
+  public allowTo(name: string, peer: Peer, port: Port): void {
+    this.rules.push(new VpcSecurityGroupEgressRule(this, `out-${name}`, this.rule(name, peer, port)));
+  }
+
+  private rule(description: string, peer: Peer, port: Port): VpcSecurityGroupIngressRuleConfig {
+    return {
+      region: this.region,
+      securityGroupId: this.securityGroupId,
+      description,
+      ...peerArguments(peer),
+      ...(port.protocol === "all"
+        ? { ipProtocol: "-1" }
+        : { ipProtocol: port.protocol, fromPort: port.port, toPort: port.toPort ?? port.port }),
+    };
+  }
+}
+
+function peerArguments(peer: Peer): Partial<VpcSecurityGroupIngressRuleConfig> {
+  if ("securityGroupId" in peer) return { referencedSecurityGroupId: peer.securityGroupId };
+  if ("cidr" in peer) return { cidrIpv4: peer.cidr };
+  // Keyed by range, so that a reordered list changes no rule.
+  const forEach = TerraformIterator.fromList(peer.cidrs);
+  return { forEach, cidrIpv4: forEach.value };
+}
