@@ -1,0 +1,73 @@
+import { Route53Record } from "@cdktf/provider-aws/lib/route53-record";
+import { Route53Zone } from "@cdktf/provider-aws/lib/route53-zone";
+import { VpcEndpoint } from "@cdktf/provider-aws/lib/vpc-endpoint";
+import type { ITerraformDependable } from "cdktf";
+import { Construct } from "constructs";
+import { planCheck } from "../core/errors";
+import { expr, listExpr } from "../core/terraform";
+import { type Peer, SecurityGroup } from "../network/security-group";
+import type { INetwork } from "../network/types";
+import type { PrivateLinkTarget } from "./endpoint-service";
+import type { EndpointRoute } from "./types";
+
+export interface PrivateLinkProps {
+  readonly network: INetwork;
+  readonly target: PrivateLinkTarget;
+}
+
+/** The consuming side of PrivateLink: an interface endpoint in a network, under the cluster's private name. */
+export class PrivateLink extends Construct implements EndpointRoute {
+  public readonly hostname: string;
+  public readonly securityGroup: SecurityGroup;
+  public readonly resource: VpcEndpoint;
+  private readonly record: Route53Record;
+  private readonly ports: readonly number[];
+
+  constructor(scope: Construct, id: string, { network, target }: PrivateLinkProps) {
+    super(scope, id);
+    const { region, vpcId } = network;
+    this.hostname = target.hostname;
+    this.ports = target.ports;
+    this.securityGroup = new SecurityGroup(this, "security", {
+      network,
+      description: "PrivateLink to a control plane",
+    });
+
+    const { ids, zoneIds } = network.subnets("private");
+    const sameRegion = expr`${region} == ${target.region}`;
+    const usable = listExpr`distinct([for zone in ${zoneIds} : zone if !${sameRegion} || contains(${target.zoneIds}, zone)])`;
+    const list = (zones: string[]): string => expr`join(", ", ${zones})`;
+    const problem =
+      `the network is in the zones ${list(zoneIds)} and the control plane in ${list(target.zoneIds)}, ` +
+      "but PrivateLink needs one in common. Add one of the control plane's zones to the network.";
+    this.resource = new VpcEndpoint(this, "interface", {
+      region,
+      vpcId,
+      serviceName: target.serviceName,
+      serviceRegion: expr`${sameRegion} ? null : ${target.region}`,
+      vpcEndpointType: "Interface",
+      subnetIds: listExpr`[for zone in ${usable} : element(${ids}, index(${zoneIds}, zone))]`,
+      securityGroupIds: [this.securityGroup.securityGroupId],
+      lifecycle: { precondition: [planCheck(this, expr`length(${usable}) > 0`, problem)] },
+    });
+
+    const zone = new Route53Zone(this, "zone", { name: this.hostname, vpc: [{ vpcId, vpcRegion: region }] });
+    // The first entry is the regional name, which covers every zone.
+    const entry = this.resource.dnsEntry.get(0);
+    this.record = new Route53Record(this, "record", {
+      zoneId: zone.zoneId,
+      name: this.hostname,
+      type: "A",
+      alias: { name: entry.dnsName, zoneId: entry.hostedZoneId, evaluateTargetHealth: false },
+    });
+  }
+
+  public get ready(): readonly ITerraformDependable[] {
+    return [this.record, ...this.securityGroup.rules];
+  }
+
+  /** Lets a peer in the network reach every port of the control plane. */
+  public allowFrom(name: string, peer: Peer): void {
+    for (const port of this.ports) this.securityGroup.allowFrom(`${name}-${port}`, peer, { protocol: "tcp", port });
+  }
+}

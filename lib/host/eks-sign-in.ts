@@ -1,0 +1,33 @@
+import type { AwsProvider } from "@cdktf/provider-aws/lib/provider";
+import { TerraformStack } from "cdktf";
+import type { Construct } from "constructs";
+import type { IEksCluster } from "../identity/pod-identity-role";
+
+export interface ExecSignIn {
+  readonly apiVersion: string;
+  readonly command: string;
+  readonly args: string[];
+}
+
+/**
+ * Signs in with the AWS CLI whenever a token is needed. A token lasts 15 minutes, so one read at plan would be dead
+ * before a saved plan is applied. It signs in as the stack's AWS provider does: with its profile and its role.
+ */
+export function eksSignIn(scope: Construct, cluster: IEksCluster, roleArn?: string): ExecSignIn {
+  const provider = TerraformStack.of(scope)
+    .allProviders()
+    .find((it): it is AwsProvider => it.terraformResourceType === "aws" && it.alias === undefined);
+  const assumed = Array.isArray(provider?.assumeRole) ? provider.assumeRole.at(-1)?.roleArn : undefined;
+  const options = {
+    "--cluster-name": cluster.clusterName,
+    "--region": cluster.region,
+    "--output": "json",
+    "--profile": provider?.profile,
+    "--role-arn": roleArn ?? assumed,
+  };
+  return {
+    apiVersion: "client.authentication.k8s.io/v1beta1",
+    command: "aws",
+    args: ["eks", "get-token", ...Object.entries(options).flatMap(([flag, value]) => (value ? [flag, value] : []))],
+  };
+}

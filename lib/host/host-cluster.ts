@@ -1,0 +1,173 @@
+import { isAbsolute } from "node:path";
+import { DataAwsEksCluster } from "@cdktf/provider-aws/lib/data-aws-eks-cluster";
+import { DataAwsVpc } from "@cdktf/provider-aws/lib/data-aws-vpc";
+import { HelmProvider, type HelmProviderKubernetes } from "@cdktf/provider-helm/lib/provider";
+import { KubernetesProvider } from "@cdktf/provider-kubernetes/lib/provider";
+import { Token } from "cdktf";
+import { Construct } from "constructs";
+import { refuse } from "../core/errors";
+import { NAME_LIMITS, uniqueName } from "../core/names";
+import { AwsEnvironment } from "../core/stack";
+import { expr, listExpr, mapExpr, text } from "../core/terraform";
+import { type ExecSignIn, eksSignIn } from "./eks-sign-in";
+import { findLoadBalancerSubnets } from "./load-balancer-subnets";
+import * as needs from "./prerequisites";
+import type { IHostCluster, LoadBalancerSubnets, PodAccess, StaticCredentials } from "./types";
+
+export interface HostOptions {
+  /** @default - the AWS provider's */
+  readonly region?: string;
+  /**
+   * Where internet-facing load balancers stand. Control planes run only in these subnets' zones.
+   * @default - the subnets tagged `kubernetes.io/role/elb`
+   */
+  readonly publicSubnetIds?: string[];
+  /**
+   * Where internal load balancers stand.
+   * @default - the subnets tagged `kubernetes.io/role/internal-elb`
+   */
+  readonly privateSubnetIds?: string[];
+  /**
+   * The class of control planes' volumes.
+   * @default - the host's default class
+   */
+  readonly storageClass?: string;
+}
+
+export interface EksHostOptions extends HostOptions {
+  readonly clusterName: string;
+  /**
+   * A role to sign in to the cluster with.
+   * @default - the AWS provider's identity
+   */
+  readonly roleArn?: string;
+  /**
+   * What enforces network policies. The plan checks that the VPC CNI does; it takes your word for any other.
+   * @default "vpc-cni"
+   */
+  readonly networkPolicy?: "vpc-cni" | "other";
+  /** @default - pods use EKS Pod Identity */
+  readonly staticCredentials?: StaticCredentials;
+}
+
+export interface KubeconfigHostOptions extends HostOptions {
+  /** The kubeconfig file: an absolute path, or one from `~`. */
+  readonly path: string;
+  /** Required, so that a deploy never goes to whichever context happens to be current. */
+  readonly context: string;
+  /** The VPC that the host runs in. Its pods must have addresses of that VPC. */
+  readonly vpcId: string;
+  readonly staticCredentials: StaticCredentials;
+}
+
+interface HostFacts extends Pick<IHostCluster, "vpcId" | "podAccess" | "targetGroups"> {
+  readonly connection: Pick<HelmProviderKubernetes, "host" | "clusterCaCertificate" | "configPath" | "configContext">;
+  readonly exec?: ExecSignIn;
+  readonly prerequisites: Readonly<Record<string, needs.Prerequisite | false>>;
+}
+
+const CONTROLLER_API = "elbv2.k8s.aws/v1beta1";
+const AUTO_MODE_API = "eks.amazonaws.com/v1";
+
+/** The cluster that runs control planes. It exists already: this configures providers for it, and checks it. */
+export class HostCluster extends Construct implements IHostCluster {
+  /** An EKS cluster. Wherever Terraform runs needs the AWS CLI, to sign in. */
+  public static fromEks(scope: Construct, id: string, options: EksHostOptions): HostCluster {
+    return new HostCluster(scope, id, options, (host) => {
+      const { clusterName, staticCredentials } = options;
+      refuse(host, [!clusterName && "clusterName is empty. Give the name of the EKS cluster."]);
+      const eks = new DataAwsEksCluster(host, "cluster", { region: host.region, name: text(clusterName) });
+      const cluster = { clusterName: eks.name, clusterArn: eks.arn, region: host.region };
+      const autoMode = expr`try(${eks.fqn}.compute_config[0].enabled, false)`;
+      return {
+        connection: {
+          host: eks.endpoint,
+          clusterCaCertificate: expr`base64decode(${eks.fqn}.certificate_authority[0].data)`,
+        },
+        exec: eksSignIn(host, cluster, options.roleArn),
+        vpcId: eks.vpcConfig.get(0).vpcId,
+        podAccess: staticCredentials ? { staticCredentials } : { podIdentity: cluster },
+        targetGroups: {
+          apiVersion: expr`${autoMode} ? ${AUTO_MODE_API} : ${CONTROLLER_API}`,
+          tags: mapExpr`${autoMode} ? ${{ "eks:eks-cluster-name": eks.name }} : null`,
+        },
+        prerequisites: {
+          "pod-identity": !staticCredentials && needs.podIdentityAgent(autoMode),
+          "network-policy": options.networkPolicy !== "other" && needs.vpcCniNetworkPolicy(),
+        },
+      };
+    });
+  }
+
+  /** Any other cluster in a VPC. It must enforce network policies, which the plan cannot check. */
+  public static fromKubeconfig(scope: Construct, id: string, options: KubeconfigHostOptions): HostCluster {
+    return new HostCluster(scope, id, options, (host) => {
+      const { path, context, vpcId, staticCredentials } = options;
+      refuse(host, [
+        !context && "context is empty. Name the host's context in the kubeconfig.",
+        !Token.isUnresolved(path) &&
+          !isAbsolute(path) &&
+          !path.startsWith("~") &&
+          `path "${path}" is relative, and Terraform runs in another folder. Give an absolute path, or one from ~.`,
+        !staticCredentials && "staticCredentials is missing. Only EKS has Pod Identity, so name a Secret with keys.",
+      ]);
+      return {
+        connection: { configPath: text(path), configContext: text(context) },
+        vpcId,
+        podAccess: { staticCredentials },
+        targetGroups: { apiVersion: CONTROLLER_API },
+        prerequisites: {},
+      };
+    });
+  }
+
+  public readonly kubernetes: KubernetesProvider;
+  public readonly helm: HelmProvider;
+  public readonly region: string;
+  public readonly vpcId: string;
+  public readonly vpcCidrs: string[];
+  public readonly storageClass: string | undefined;
+  public readonly podAccess: PodAccess;
+  public readonly targetGroups: IHostCluster["targetGroups"];
+  private readonly subnets: Partial<Record<"public" | "private", LoadBalancerSubnets>> = {};
+
+  private constructor(
+    scope: Construct,
+    id: string,
+    private readonly options: HostOptions,
+    describe: (host: HostCluster) => HostFacts,
+  ) {
+    super(scope, id);
+    this.region = options.region ?? AwsEnvironment.of(this).region;
+    this.storageClass = options.storageClass;
+    refuse(
+      this,
+      (["publicSubnetIds", "privateSubnetIds"] as const).map(
+        (prop) => options[prop]?.length === 0 && `${prop} is empty. Name a subnet in each zone, or leave it out.`,
+      ),
+    );
+    const { connection, exec, vpcId, podAccess, targetGroups, prerequisites } = describe(this);
+    this.vpcId = vpcId;
+    this.podAccess = podAccess;
+    this.targetGroups = targetGroups;
+
+    const alias = uniqueName(this, NAME_LIMITS.kubernetes);
+    this.kubernetes = new KubernetesProvider(this, "kubernetes", { alias, ...connection, exec: exec && [exec] });
+    this.helm = new HelmProvider(this, "helm", { alias, kubernetes: { ...connection, exec } });
+
+    const vpc = new DataAwsVpc(this, "vpc", { region: this.region, id: vpcId });
+    this.vpcCidrs = listExpr`[for range in ${vpc.fqn}.cidr_block_associations : range.cidr_block if range.state == "associated"]`;
+
+    for (const [name, prerequisite] of Object.entries({
+      "load-balancer-controller": needs.loadBalancerController(targetGroups.apiVersion),
+      "storage-class": needs.storageClass(options.storageClass),
+      ...prerequisites,
+    })) {
+      if (prerequisite) needs.requireOnHost(this, name, prerequisite);
+    }
+  }
+
+  public loadBalancerSubnets(tier: "public" | "private"): LoadBalancerSubnets {
+    return (this.subnets[tier] ??= findLoadBalancerSubnets(this, tier, this.options[`${tier}SubnetIds`]));
+  }
+}

@@ -1,0 +1,168 @@
+import { DeploymentV1, type DeploymentV1SpecTemplate } from "@cdktf/provider-kubernetes/lib/deployment-v1";
+import { ServiceAccountV1 } from "@cdktf/provider-kubernetes/lib/service-account-v1";
+import { StatefulSetV1 } from "@cdktf/provider-kubernetes/lib/stateful-set-v1";
+import type { ITerraformDependable, TerraformResource } from "cdktf";
+import { Construct } from "constructs";
+import { dependOn } from "../core/ordering";
+import type { Role } from "../identity/role";
+import { type AwsIdentity, awsIdentity } from "./aws-identity";
+import type { HostNamespace } from "./host-namespace";
+import { type Container, type Pod, type Volume, isMountable, podTemplate } from "./pod-template";
+
+export interface WorkloadProps extends Pod {
+  readonly namespace: HostNamespace;
+  /** The name of the Kubernetes object, and of its service account. */
+  readonly name: string;
+  /** Whether the pods get an IAM role of their own, and a way out to AWS. @default false */
+  readonly aws?: boolean;
+  readonly dependsOn?: readonly ITerraformDependable[];
+}
+
+export function podLabels(name: string): Record<string, string> {
+  return { "app.kubernetes.io/name": name };
+}
+
+/** Pods in a cluster's namespace on the host. Terraform waits until they are ready. */
+export abstract class Workload extends Construct {
+  public abstract readonly resource: TerraformResource;
+  public readonly labels: Record<string, string>;
+  /** The pods' own service account, if they talk to AWS or to the host. */
+  public readonly serviceAccount?: ServiceAccountV1;
+  private readonly identity?: AwsIdentity;
+  private readonly needs: ITerraformDependable[];
+  private pod: Pod;
+
+  constructor(scope: Construct, id: string, props: WorkloadProps) {
+    super(scope, id);
+    const { namespace, name } = props;
+    this.labels = podLabels(name);
+    this.pod = props;
+    this.needs = [namespace.isolation, ...(props.dependsOn ?? [])];
+    if (props.aws || props.hostToken) {
+      this.serviceAccount = new ServiceAccountV1(this, "account", {
+        ...namespace.place(name),
+        automountServiceAccountToken: false,
+      });
+    }
+    if (props.aws) {
+      const { env, folder, volume, egress, ready } = (this.identity = awsIdentity(this, namespace, name));
+      this.pod = withVolume(this.pod, "aws", folder, volume, env);
+      const policy = { podSelector: { matchLabels: this.labels }, policyTypes: ["Egress"], egress };
+      this.needs.push(...ready, namespace.addNetworkPolicy(this, `${name}-aws`, policy));
+    }
+  }
+
+  /** The pods' IAM role. Only a workload made with `aws` has one. */
+  public get role(): Role {
+    if (!this.identity) throw new Error(`${this.node.path} was made without aws, so it has no role.`);
+    return this.identity.role;
+  }
+
+  /** Mounts one more volume in every container. */
+  public mount(name: string, path: string, volume: Volume): void {
+    this.pod = withVolume(this.pod, name, path, volume);
+    this.replaceTemplate(this.template());
+    dependOn(this.resource, makers([volume]));
+  }
+
+  protected abstract replaceTemplate(template: DeploymentV1SpecTemplate): void;
+
+  protected template(): DeploymentV1SpecTemplate {
+    return podTemplate(this.pod, this.labels, this.serviceAccount?.metadata.name);
+  }
+
+  /** Gives a subclass's resource everything that its pods need first. */
+  protected ordered<T extends TerraformResource>(resource: T): T {
+    dependOn(resource, [...this.needs, ...makers(Object.values(this.pod.volumes ?? {}))]);
+    return resource;
+  }
+}
+
+export interface DeploymentProps extends WorkloadProps {
+  /** @default 1 */
+  readonly replicas?: number;
+  /** Ends the old pod before starting the new, for a program that must not run twice. @default false */
+  readonly singleton?: boolean;
+}
+
+export class Deployment extends Workload {
+  public readonly resource: DeploymentV1;
+
+  constructor(scope: Construct, id: string, props: DeploymentProps) {
+    super(scope, id, props);
+    this.resource = this.ordered(
+      new DeploymentV1(this, "deployment", {
+        ...props.namespace.place(props.name),
+        spec: {
+          replicas: String(props.replicas ?? 1),
+          revisionHistoryLimit: 2,
+          selector: { matchLabels: this.labels },
+          strategy: props.singleton
+            ? { type: "Recreate" }
+            : { type: "RollingUpdate", rollingUpdate: { maxSurge: "1", maxUnavailable: "0" } },
+          template: this.template(),
+        },
+      }),
+    );
+  }
+
+  protected replaceTemplate(template: DeploymentV1SpecTemplate): void {
+    this.resource.spec.putTemplate(template);
+  }
+}
+
+export interface StatefulSetProps extends WorkloadProps {
+  /** @default 1 */
+  readonly replicas?: number;
+  /** The size of each pod's volume, which containers mount as `data`. It outlives the pod and the set. */
+  readonly storageGiB: number;
+}
+
+/** Needs a headless Service of its own name. */
+export class StatefulSet extends Workload {
+  public readonly resource: StatefulSetV1;
+
+  constructor(scope: Construct, id: string, props: StatefulSetProps) {
+    super(scope, id, props);
+    const claim = {
+      accessModes: ["ReadWriteOnce"],
+      storageClassName: props.namespace.host.storageClass,
+      resources: { requests: { storage: `${props.storageGiB}Gi` } },
+    };
+    this.resource = this.ordered(
+      new StatefulSetV1(this, "stateful-set", {
+        ...props.namespace.place(props.name),
+        spec: {
+          replicas: String(props.replicas ?? 1),
+          serviceName: props.name,
+          podManagementPolicy: "Parallel",
+          selector: { matchLabels: this.labels },
+          template: this.template(),
+          volumeClaimTemplate: [{ metadata: { name: "data" }, spec: claim }],
+        },
+      }),
+    );
+  }
+
+  protected replaceTemplate(template: DeploymentV1SpecTemplate): void {
+    this.resource.spec.putTemplate(template);
+  }
+}
+
+function withVolume(pod: Pod, name: string, path: string, volume: Volume, env: Container["env"] = {}): Pod {
+  const extend = (container: Container): Container => ({
+    ...container,
+    env: { ...env, ...container.env },
+    mounts: { ...container.mounts, [name]: path },
+  });
+  return {
+    ...pod,
+    volumes: { ...pod.volumes, [name]: volume },
+    containers: pod.containers.map(extend),
+    initContainers: pod.initContainers?.map(extend),
+  };
+}
+
+function makers(volumes: readonly Volume[]): ITerraformDependable[] {
+  return volumes.flatMap((volume) => (isMountable(volume) && volume.resource ? [volume.resource] : []));
+}

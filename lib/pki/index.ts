@@ -1,0 +1,2 @@
+export { Certificates } from "./certificates";
+export type { Authority, CertificateRequest, IPki } from "./types";
