@@ -1,0 +1,2 @@
+export type { VirtualClusterProps } from "./props";
+export { VirtualCluster } from "./virtual-cluster";

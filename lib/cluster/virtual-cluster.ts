@@ -1,0 +1,47 @@
+import { Construct } from "constructs";
+import { ControlPlane } from "../control-plane/control-plane";
+import type { IControlPlane } from "../control-plane/types";
+import { resolveImages } from "../core/images";
+import { uniqueName } from "../core/names";
+import { Endpoint } from "../endpoint/endpoint";
+import { HostNamespace } from "../host/host-namespace";
+import { Network } from "../network/network";
+import type { INetwork } from "../network/types";
+import { Certificates } from "../pki/certificates";
+import { type VirtualClusterProps, resolveSettings } from "./props";
+
+/** Short enough for every name that is made from it. */
+const NAME_LENGTH = 32;
+
+/** A Kubernetes cluster whose control plane is pods on a host, and whose nodes run in a network of its own. */
+export class VirtualCluster extends Construct {
+  /** The name of its namespace on the host, and the value of its tags in AWS. */
+  public readonly clusterName: string;
+  public readonly network: INetwork;
+  public readonly namespace: HostNamespace;
+  public readonly endpoint: Endpoint;
+  public readonly controlPlane: IControlPlane;
+
+  constructor(scope: Construct, id: string, props: VirtualClusterProps) {
+    super(scope, id);
+    const settings = resolveSettings(this, props);
+    const { host, controlPlane = ControlPlane.nested(), certificates = Certificates.generated() } = props;
+    const images = resolveImages(settings.kubernetesVersion, props.images);
+
+    this.clusterName = uniqueName(this, NAME_LENGTH);
+    this.network = props.network ?? new Network(this, "network", { region: props.region ?? host.region });
+    const namespace = (this.namespace = new HostNamespace(this, "host", {
+      host,
+      name: this.clusterName,
+      podSecurity: controlPlane.podSecurity,
+    }));
+    const endpoint = (this.endpoint = new Endpoint(this, "endpoint", { ...props.endpoint, namespace }));
+    this.controlPlane = controlPlane.bind(this, "control-plane", {
+      ...settings,
+      namespace,
+      endpoint,
+      images,
+      certificates,
+    });
+  }
+}

@@ -1,0 +1,40 @@
+import type { Construct } from "constructs";
+import { kubeconfig } from "../../core/kubeconfig";
+import type { Mountable } from "../../core/kubernetes";
+import { json } from "../../core/terraform";
+import type { HostNamespace } from "../../host/host-namespace";
+import type { IPki } from "../../pki/types";
+import { API_SERVER, API_SERVER_PORT, folder, tls } from "./layout";
+
+/** The volumes of a pod that calls the API, and the kubeconfig in them. */
+export const CLIENT_VOLUMES = ["client", "kubeconfig"];
+export const KUBECONFIG = `${folder("kubeconfig")}/kubeconfig`;
+
+export function apiServerUrl(namespace: HostNamespace): string {
+  return `https://${namespace.serviceHost(API_SERVER)}:${API_SERVER_PORT}`;
+}
+
+/** Gives the engine's own programs their way into the API: one kubeconfig for all, and a certificate each. */
+export class ApiClients {
+  private readonly kubeconfig: Mountable;
+
+  constructor(
+    scope: Construct,
+    namespace: HostNamespace,
+    private readonly pki: IPki,
+  ) {
+    // It names files, which clients read again when a certificate is renewed.
+    const { certificate, key, ca } = tls("client");
+    const document = kubeconfig(
+      "default",
+      { server: apiServerUrl(namespace), "certificate-authority": ca },
+      { "client-certificate": certificate, "client-key": key },
+    );
+    this.kubeconfig = namespace.addConfigMap(scope, "kubeconfig", { kubeconfig: json(document) });
+  }
+
+  public volumes(name: string, user: string): Record<string, Mountable> {
+    const client = this.pki.issue(`${name}-client`, { authority: "cluster", commonName: user, usages: ["client"] });
+    return { client, kubeconfig: this.kubeconfig };
+  }
+}

@@ -1,0 +1,176 @@
+import { Construct } from "constructs";
+import type { Mountable } from "../../core/kubernetes";
+import { json, listExpr } from "../../core/terraform";
+import { API_PORT } from "../../endpoint/types";
+import { type Container, flags } from "../../host/pod-template";
+import { Deployment, podLabels } from "../../host/workload";
+import { addressIn } from "../../network/cidr";
+import type { IPki } from "../../pki/types";
+import { FORWARDER_ADDRESS } from "../node-forward";
+import type { ControlPlaneSettings } from "../types";
+import type { ApiClients } from "./api-client";
+import { encryptionConfig } from "./encryption";
+import type { Etcd } from "./etcd";
+import { EGRESS_SELECTOR, konnectivityServer } from "./konnectivity-server";
+import {
+  API_SERVER,
+  API_SERVER_PORT,
+  CLUSTER_DOMAIN,
+  KONNECTIVITY_PORT,
+  KONNECTIVITY_SERVER_USER,
+  KUBELET_CLIENT_USER,
+  folder,
+  mounts,
+  tls,
+} from "./layout";
+
+const PROXY_CLIENT_USER = "front-proxy-client";
+const NOT_PUBLIC = ["10.0.0.0/8", "100.64.0.0/10", "169.254.0.0/16", "172.16.0.0/12", "192.168.0.0/16"];
+
+export interface ApiServerProps extends ControlPlaneSettings {
+  readonly pki: IPki;
+  readonly etcd: Etcd;
+  readonly clients: ApiClients;
+  readonly requests?: Container["requests"];
+  /** Flags that add to ours or replace them. */
+  readonly extraFlags?: Readonly<Record<string, string>>;
+}
+
+/** The API server with its end of the Konnectivity tunnel, behind the endpoint. */
+export class ApiServer extends Construct {
+  public readonly workload: Deployment;
+
+  constructor(scope: Construct, id: string, props: ApiServerProps) {
+    super(scope, id);
+    const { namespace, endpoint, pki, etcd } = props;
+    const labels = podLabels(API_SERVER);
+    const replicas = 1;
+
+    const volumes: Record<string, Mountable> = {
+      serving: servingCertificate(props),
+      etcd: etcd.clientCertificate,
+      kubelet: pki.issue("kubelet-client", {
+        authority: "cluster",
+        commonName: KUBELET_CLIENT_USER,
+        usages: ["client"],
+      }),
+      proxy: pki.issue("proxy-client", { authority: "proxy", commonName: PROXY_CLIENT_USER, usages: ["client"] }),
+      signing: pki.serviceAccountKey(),
+      encryption: encryptionConfig(this, namespace),
+      settings: namespace.addConfigMap(this, API_SERVER, { "egress.json": json(EGRESS_SELECTOR) }),
+    };
+    const apiServer: Container = {
+      name: API_SERVER,
+      image: props.images.apiServer,
+      command: ["/usr/local/bin/kube-apiserver", ...flags({ ...apiServerFlags(props), ...props.extraFlags })],
+      ports: { api: API_SERVER_PORT },
+      mounts: mounts(...Object.keys(volumes), "tunnel"),
+      requests: props.requests ?? { cpu: "250m", memory: "512Mi" },
+      // A restart does not cure etcd, and would end every watch.
+      liveness: { port: API_SERVER_PORT, scheme: "HTTPS", path: "/livez?exclude=etcd" },
+      readiness: { port: API_SERVER_PORT, scheme: "HTTPS", path: "/readyz" },
+      netBindService: true,
+    };
+
+    // The API server dials its tenant's webhook URLs, which must not lead into the host's network.
+    const except = listExpr`distinct(concat(${NOT_PUBLIC}, ${namespace.host.vpcCidrs}))`;
+    const egress = namespace.addNetworkPolicy(this, API_SERVER, {
+      podSelector: { matchLabels: labels },
+      policyTypes: ["Egress"],
+      egress: [{ to: [{ ipBlock: { cidr: "0.0.0.0/0", except } }], ports: [{ protocol: "TCP", port: "443" }] }],
+    });
+
+    this.workload = new Deployment(this, "workload", {
+      namespace,
+      name: API_SERVER,
+      replicas,
+      zones: endpoint.zoneNames,
+      terminationGraceSeconds: 45,
+      volumes: {
+        ...volumes,
+        ...props.clients.volumes("konnectivity", KONNECTIVITY_SERVER_USER),
+        tunnel: { emptyDir: {} },
+      },
+      containers: [apiServer, konnectivityServer(props.images.konnectivityServer, replicas)],
+      dependsOn: [
+        etcd.workload.resource,
+        egress,
+        namespace.addService(this, API_SERVER, { selector: labels, port: [{ name: "api", port: API_SERVER_PORT }] }),
+        ...endpoint.addListener("api", {
+          port: API_PORT,
+          targetPort: API_SERVER_PORT,
+          podLabels: labels,
+          healthPath: "/readyz",
+        }),
+        ...endpoint.addListener("tunnel", {
+          port: KONNECTIVITY_PORT,
+          targetPort: KONNECTIVITY_PORT,
+          podLabels: labels,
+        }),
+      ],
+    });
+  }
+}
+
+function servingCertificate({ pki, namespace, endpoint, serviceCidr }: ApiServerProps): Mountable {
+  return pki.issue("serving", {
+    authority: "cluster",
+    commonName: "kube-apiserver",
+    usages: ["server"],
+    dnsNames: [
+      ...endpoint.certificateNames,
+      namespace.serviceHost(API_SERVER),
+      "kubernetes",
+      "kubernetes.default",
+      "kubernetes.default.svc",
+      `kubernetes.default.svc.${CLUSTER_DOMAIN}`,
+    ],
+    ipAddresses: [addressIn(serviceCidr, 1), FORWARDER_ADDRESS],
+  });
+}
+
+function apiServerFlags({ etcd, serviceCidr }: ApiServerProps): Parameters<typeof flags>[0] {
+  return {
+    "secure-port": API_SERVER_PORT,
+    "tls-cert-file": tls("serving").certificate,
+    "tls-private-key-file": tls("serving").key,
+    "service-cluster-ip-range": serviceCidr,
+    // The `kubernetes` Service points at the nodes' forwarder, for good: see objects/api-service.ts.
+    "advertise-address": FORWARDER_ADDRESS,
+    "endpoint-reconciler-type": "none",
+
+    "etcd-servers": etcd.clientUrls,
+    "etcd-cafile": tls("etcd").ca,
+    "etcd-certfile": tls("etcd").certificate,
+    "etcd-keyfile": tls("etcd").key,
+    "encryption-provider-config": `${folder("encryption")}/config.json`,
+
+    "client-ca-file": tls("serving").ca,
+    "enable-bootstrap-token-auth": true,
+    "authorization-mode": "Node,RBAC",
+    "enable-admission-plugins": "NodeRestriction",
+    "allow-privileged": true,
+    "service-account-issuer": "https://kubernetes.default.svc",
+    "service-account-key-file": tls("signing").certificate,
+    "service-account-signing-key-file": tls("signing").key,
+
+    "egress-selector-config-file": `${folder("settings")}/egress.json`,
+    "kubelet-certificate-authority": tls("kubelet").ca,
+    "kubelet-client-certificate": tls("kubelet").certificate,
+    "kubelet-client-key": tls("kubelet").key,
+    "kubelet-preferred-address-types": "InternalIP",
+
+    "proxy-client-cert-file": tls("proxy").certificate,
+    "proxy-client-key-file": tls("proxy").key,
+    "requestheader-client-ca-file": tls("proxy").ca,
+    "requestheader-allowed-names": PROXY_CLIENT_USER,
+    "requestheader-username-headers": "X-Remote-User",
+    "requestheader-group-headers": "X-Remote-Group",
+    "requestheader-extra-headers-prefix": "X-Remote-Extra-",
+
+    profiling: false,
+    // Keeps serving while the load balancer's health checks notice that this pod is going.
+    "shutdown-delay-duration": "15s",
+    "shutdown-send-retry-after": true,
+  };
+}

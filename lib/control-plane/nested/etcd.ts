@@ -1,0 +1,96 @@
+import { Construct } from "constructs";
+import type { Mountable } from "../../core/kubernetes";
+import { flags } from "../../host/pod-template";
+import { StatefulSet, podLabels } from "../../host/workload";
+import type { IPki } from "../../pki/types";
+import type { ControlPlaneSettings } from "../types";
+import { mounts, tls } from "./layout";
+
+const NAME = "etcd";
+const PORTS = { client: 2379, peer: 2380, metrics: 2381 };
+const DATA = "/var/lib/etcd";
+
+export interface EtcdProps extends ControlPlaneSettings {
+  readonly pki: IPki;
+  readonly storageGiB: number;
+}
+
+/** etcd on a volume. It answers only to certificates of its own authority. */
+export class Etcd extends Construct {
+  public readonly workload: StatefulSet;
+  public readonly clientUrls: string[];
+  public readonly clientCertificate: Mountable;
+
+  constructor(scope: Construct, id: string, props: EtcdProps) {
+    super(scope, id);
+    const { namespace, pki } = props;
+    const domain = namespace.serviceHost(NAME);
+    const members = [`${NAME}-0`];
+    const url = (member: string, port: number): string => `https://${member}.${domain}:${port}`;
+    this.clientUrls = members.map((member) => url(member, PORTS.client));
+    this.clientCertificate = pki.issue("etcd-client", { authority: "etcd", commonName: "client", usages: ["client"] });
+
+    const service = namespace.addService(this, NAME, {
+      clusterIp: "None",
+      // Members must find each other before any of them is ready.
+      publishNotReadyAddresses: true,
+      selector: podLabels(NAME),
+      port: Object.entries(PORTS).map(([name, port]) => ({ name, port })),
+    });
+    const certificate = pki.issue("etcd-member", {
+      authority: "etcd",
+      commonName: NAME,
+      usages: ["server", "client"],
+      dnsNames: [`*.${domain}`, "localhost"],
+      ipAddresses: ["127.0.0.1"],
+    });
+    const files = tls("member");
+    const health = { port: PORTS.metrics };
+
+    this.workload = new StatefulSet(this, "workload", {
+      namespace,
+      name: NAME,
+      storageGiB: props.storageGiB,
+      dependsOn: [service],
+      // etcd reads its certificate at each handshake, so a new one needs no restart.
+      volumes: { member: { ...certificate, revision: undefined } },
+      containers: [
+        {
+          name: NAME,
+          image: props.images.etcd,
+          env: { POD_NAME: { field: "metadata.name" } },
+          command: [
+            "/usr/local/bin/etcd",
+            ...flags({
+              name: "$(POD_NAME)",
+              // Below the volume's root, which holds lost+found.
+              "data-dir": `${DATA}/data`,
+              "listen-client-urls": `https://0.0.0.0:${PORTS.client}`,
+              "listen-peer-urls": `https://0.0.0.0:${PORTS.peer}`,
+              "listen-metrics-urls": `http://0.0.0.0:${PORTS.metrics}`,
+              "advertise-client-urls": url("$(POD_NAME)", PORTS.client),
+              "initial-advertise-peer-urls": url("$(POD_NAME)", PORTS.peer),
+              "initial-cluster": members.map((member) => `${member}=${url(member, PORTS.peer)}`),
+              "initial-cluster-token": namespace.name,
+              "client-cert-auth": true,
+              "cert-file": files.certificate,
+              "key-file": files.key,
+              "trusted-ca-file": files.ca,
+              "peer-client-cert-auth": true,
+              "peer-cert-file": files.certificate,
+              "peer-key-file": files.key,
+              "peer-trusted-ca-file": files.ca,
+              "snapshot-count": 10000,
+            }),
+          ],
+          ports: PORTS,
+          mounts: { ...mounts("member"), data: DATA },
+          requests: { cpu: "100m", memory: "128Mi" },
+          // A member without quorum or space is not cured by a restart.
+          liveness: { ...health, path: "/health?serializable=true&exclude=NOSPACE" },
+          readiness: { ...health, path: "/health?exclude=NOSPACE" },
+        },
+      ],
+    });
+  }
+}

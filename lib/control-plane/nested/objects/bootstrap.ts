@@ -1,0 +1,50 @@
+/** What `kubeadm join` expects to find, and the permissions that let a kubelet get and renew its certificates. */
+import type { KubernetesObject } from "../../../core/kubernetes";
+import { type Subject, bindClusterRole, permit, rule } from "../../../core/rbac";
+import { json } from "../../../core/terraform";
+import { KUBERNETES_RELEASES } from "../../../core/versions";
+import { API_PORT } from "../../../endpoint/types";
+import { addressIn } from "../../../network/cidr";
+import type { ControlPlaneSettings } from "../../types";
+import { CLUSTER_DOMAIN } from "../layout";
+import { configMap } from "./config-map";
+
+const JOINING: Subject = { kind: "Group", name: "system:bootstrappers:kubeadm:default-node-token" };
+const NODES: Subject = { kind: "Group", name: "system:nodes" };
+const CSR_ROLES = "system:certificates.k8s.io:certificatesigningrequests";
+
+export function clusterDnsAddress(serviceCidr: string): string {
+  return addressIn(serviceCidr, 10);
+}
+
+export function bootstrapObjects(settings: ControlPlaneSettings): KubernetesObject[] {
+  const cluster = {
+    apiVersion: "kubeadm.k8s.io/v1beta4",
+    kind: "ClusterConfiguration",
+    clusterName: settings.namespace.name,
+    kubernetesVersion: `v${KUBERNETES_RELEASES[settings.kubernetesVersion].version}`,
+    controlPlaneEndpoint: `${settings.endpoint.hostname}:${API_PORT}`,
+    networking: { podSubnet: settings.podCidr, serviceSubnet: settings.serviceCidr, dnsDomain: CLUSTER_DOMAIN },
+  };
+  // kubeadm fills in the rest, with webhook authorization and no anonymous access.
+  const kubelet = {
+    apiVersion: "kubelet.config.k8s.io/v1beta1",
+    kind: "KubeletConfiguration",
+    cgroupDriver: "systemd",
+    clusterDNS: [clusterDnsAddress(settings.serviceCidr)],
+    clusterDomain: CLUSTER_DOMAIN,
+    rotateCertificates: true,
+    serverTLSBootstrap: true,
+  };
+  const readSettings = rule("", ["configmaps"], ["get"], ["kubeadm-config", "kubelet-config"]);
+  return [
+    configMap("kubeadm-config", { ClusterConfiguration: json(cluster) }),
+    configMap("kubelet-config", { kubelet: json(kubelet) }),
+    ...permit("virtual-clusters:node-settings", [readSettings], [JOINING, NODES], "kube-system"),
+    // kubeadm looks for a node of the same name before it joins.
+    ...permit("virtual-clusters:get-nodes", [rule("", ["nodes"], ["get"])], [JOINING]),
+    bindClusterRole("virtual-clusters:node-bootstrap", "system:node-bootstrapper", [JOINING]),
+    bindClusterRole("virtual-clusters:approve-new-nodes", `${CSR_ROLES}:nodeclient`, [JOINING]),
+    bindClusterRole("virtual-clusters:approve-node-renewals", `${CSR_ROLES}:selfnodeclient`, [NODES]),
+  ];
+}

@@ -1,0 +1,5 @@
+import type { KubernetesObject } from "../../../core/kubernetes";
+
+export function configMap(name: string, data: Record<string, string>): KubernetesObject {
+  return { apiVersion: "v1", kind: "ConfigMap", metadata: { name, namespace: "kube-system" }, data };
+}

@@ -1,0 +1,43 @@
+import type { ITerraformDependable } from "cdktf";
+import type { KubernetesObject, Mountable } from "../core/kubernetes";
+import type { Images, KubernetesVersion } from "../core/versions";
+import type { IEndpoint } from "../endpoint/types";
+import type { HostNamespace } from "../host/host-namespace";
+import type { Certificates } from "../pki/certificates";
+
+/** What every engine is told, with defaults merged and checked. */
+export interface ControlPlaneSettings {
+  readonly namespace: HostNamespace;
+  readonly endpoint: IEndpoint;
+  readonly kubernetesVersion: KubernetesVersion;
+  readonly images: Images;
+  readonly podCidr: string;
+  readonly serviceCidr: string;
+  readonly cni: "flannel" | "none";
+  readonly certificates: Certificates;
+}
+
+/** How a pod in the cluster's namespace reaches the API as an administrator. */
+export interface AdminAccess {
+  readonly server: string;
+  readonly secret: Mountable;
+  /** The Secret's keys, each holding PEM. */
+  readonly keys: { readonly ca: string; readonly certificate: string; readonly key: string };
+}
+
+/** A port that every node passes on to the endpoint, from an address that is the same on all of them. */
+export interface NodeForward {
+  readonly address: string;
+  readonly port: number;
+  readonly endpointPort: number;
+}
+
+/** A running control plane, whichever engine runs it. */
+export interface IControlPlane {
+  readonly admin: AdminAccess;
+  /** What the engine needs inside the cluster. The keeper applies it. */
+  readonly objects: readonly KubernetesObject[];
+  readonly nodeForwards: readonly NodeForward[];
+  /** Complete once the API serves. */
+  readonly ready: readonly ITerraformDependable[];
+}
