@@ -1,3 +1,4 @@
+import assert from "node:assert";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
@@ -20,7 +21,7 @@ beforeAll(async () => {
   await once(real.listen(0, "127.0.0.1"), "listening");
   realUrl = `http://127.0.0.1:${real.address().port}`;
 });
-afterEach(() => expect(calls).toEqual([]));
+afterEach(() => assert.deepEqual(calls, []));
 afterAll(() => real.close());
 
 function writeFiles(files, folder = sandbox.folder()) {
@@ -232,7 +233,8 @@ describe("ending", () => {
 
     const survivors = async () => (await processTable()).filter(({ pid }) => started.some((row) => row.pid === pid));
     await until("its processes to end", async () => (await survivors()).length === 0, 30);
-    if (signal === "SIGINT") expect(readdirSync(TMPDIR)).toEqual([]);
+    // A process that is killed cannot remove its folder.
+    expect(readdirSync(TMPDIR)).toHaveLength(signal === "SIGINT" ? 0 : 1);
     expect(existsSync(sandbox.record.folder)).toBe(true);
   });
 });
