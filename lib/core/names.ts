@@ -17,12 +17,11 @@ export function uniqueName(scope: IConstruct, maxLength: number): string {
     .slice(path.indexOf("/") + 1)
     .toLowerCase()
     .replace(/[^a-z0-9]+/g, "-")
-    // Services must start with a letter, and AWS reserves these prefixes.
-    .replace(/^([^a-z]|internal-|sg-|kube-|aws)+/, "")
+    // A Service's name starts with a letter, and AWS and Kubernetes reserve these words at the start.
+    .replace(/^([^a-z]|(internal|sg|kube|aws)(-|$))+/, "")
     .slice(0, maxLength - HASH_LENGTH - 1)
     .replace(/-$/, "");
-  // A load balancer may not be named `internal-…`, which cutting could produce again.
-  return `${words && !/^(internal|sg|kube)$/.test(words) ? words : "vc"}-${hash}`;
+  return `${words || "vc"}-${hash}`;
 }
 
 /** The tag that marks what belongs to a cluster. Its value is the cluster's name. IAM policies rely on it. */
