@@ -1,5 +1,6 @@
 import { copyFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { packagePath } from "../../core/package-path";
 import { writeLauncher } from "../shell";
 import { PROVIDERS } from "../tools/catalog";
 
@@ -32,7 +33,7 @@ export function installShim(bin: string, providers: string, settings: ShimSettin
   writeFileSync(file, JSON.stringify({ ...settings, env: { ...settings.env, TF_CLI_CONFIG_FILE: cliConfig } }));
   // A copy, so that rebuilding or upgrading the package does not break a sandbox that is up.
   const shim = join(folder, "shim.cjs");
-  copyFileSync(join(__dirname.replace(/lib[/]sandbox[/]terraform$/, "dist/cli"), "terraform-shim.js"), shim);
+  copyFileSync(packagePath("dist/cli/terraform-shim.js"), shim);
   for (const name of ["terraform", "tofu"]) {
     if (name === "terraform" || program.endsWith(name)) writeLauncher(join(bin, name), [process.execPath, shim, file]);
   }

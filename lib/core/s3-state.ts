@@ -1,0 +1,37 @@
+import { S3Backend, type TerraformStack } from "cdktf";
+import { refuse, requireLiterals } from "./errors";
+
+export interface S3StateProps {
+  /** A bucket that exists already. Turn its versioning on. */
+  readonly bucket: string;
+  /**
+   * The bucket's region.
+   * @default - `AWS_REGION`, when Terraform runs
+   */
+  readonly region?: string;
+  /**
+   * Put before each stack's key, for apps that share a bucket.
+   * @default - none
+   */
+  readonly prefix?: string;
+  /** @default - S3's own key */
+  readonly kmsKeyArn?: string;
+}
+
+/**
+ * Keeps a stack's state in S3, under `<prefix><stack>.tfstate`, encrypted and locked. State holds clusters' private
+ * keys. The lock is an object beside it, which takes Terraform or OpenTofu 1.10.
+ */
+export class S3State extends S3Backend {
+  constructor(stack: TerraformStack, { bucket, region, prefix = "", kmsKeyArn }: S3StateProps) {
+    requireLiterals(stack, { bucket, region, prefix, kmsKeyArn });
+    refuse(stack, [
+      !/^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$/.test(bucket) &&
+        `bucket "${bucket}" is not the name of an S3 bucket. Give the name alone, without s3:// or a path.`,
+      /^\/|\/\//.test(prefix) && `prefix "${prefix}" has an empty folder name. Write it like "fleet/".`,
+    ]);
+    super(stack, { bucket, region, key: `${prefix}${stack.node.id}.tfstate`, encrypt: true, kmsKeyId: kmsKeyArn });
+    // cdktf's S3 backend is older than this setting.
+    this.addOverride("use_lockfile", true);
+  }
+}

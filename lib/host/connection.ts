@@ -1,0 +1,43 @@
+import { DataAwsEksCluster } from "@cdktf/provider-aws/lib/data-aws-eks-cluster";
+import { HelmProvider, type HelmProviderKubernetes } from "@cdktf/provider-helm/lib/provider";
+import { KubernetesProvider } from "@cdktf/provider-kubernetes/lib/provider";
+import type { Construct } from "constructs";
+import { NAME_LIMITS, uniqueName } from "../core/names";
+import { expr, text } from "../core/terraform";
+import type { IEksCluster } from "../identity/pod-identity-role";
+import { type ExecSignIn, eksSignIn } from "./eks-sign-in";
+
+/** Where a host's API is, and how to sign in to it. */
+export interface Connection extends Pick<
+  HelmProviderKubernetes,
+  "host" | "clusterCaCertificate" | "configPath" | "configContext"
+> {
+  readonly exec?: ExecSignIn;
+}
+
+/** Looks up an EKS cluster that exists before this stack is planned. */
+export function connectToEks(
+  scope: Construct,
+  { clusterName, region, roleArn }: { clusterName: string; region: string; roleArn?: string },
+): { eks: DataAwsEksCluster; cluster: IEksCluster; connection: Connection } {
+  const eks = new DataAwsEksCluster(scope, "cluster", { region, name: text(clusterName) });
+  const cluster = { clusterName: eks.name, clusterArn: eks.arn, region };
+  const connection = {
+    host: eks.endpoint,
+    clusterCaCertificate: expr`base64decode(${eks.fqn}.certificate_authority[0].data)`,
+    exec: eksSignIn(scope, cluster, roleArn),
+  };
+  return { eks, cluster, connection };
+}
+
+/** Providers for one host, under an alias, so that they leave the stack's own alone. */
+export function hostProviders(
+  scope: Construct,
+  { exec, ...address }: Connection,
+): { kubernetes: KubernetesProvider; helm: HelmProvider } {
+  const alias = uniqueName(scope, NAME_LIMITS.kubernetes);
+  return {
+    kubernetes: new KubernetesProvider(scope, "kubernetes", { alias, ...address, exec: exec && [exec] }),
+    helm: new HelmProvider(scope, "helm", { alias, kubernetes: { ...address, exec } }),
+  };
+}
