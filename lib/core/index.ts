@@ -2,3 +2,4 @@ export { ConfigError } from "./errors";
 export type { ImageOptions } from "./images";
 export type { INamespace, KubernetesObject, Mountable } from "./kubernetes";
 export type { Images, KubernetesVersion } from "./versions";
+export { S3State, type S3StateProps } from "./s3-state";

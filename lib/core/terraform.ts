@@ -7,9 +7,9 @@
 import { type IResolvable, type IResolveContext, Token } from "cdktf";
 
 /** How a string token and a number token look inside a string. */
-const TOKEN = /(\$\{TfToken\[[\w:.-]+\]\}|-\d\.\d{10,16}e\+289)/;
-/** `${` or `%{` that is no token's, or a `$` that would turn the token after it into the escape `$${`. */
-const TEMPLATE_SYNTAX = /%\{|\$(\{(?!TfToken\[)|\$\{|-\d\.\d{10,16}e\+289)/;
+const TOKEN = /(\$\{TfToken\[[\w:.-]+\]\}|-\d\.\d+e\+\d{3})/;
+/** `%{`, a `${` that is no token's, and the two characters after which Terraform takes a token's `${` for text. */
+const TEMPLATE_SYNTAX = /%\{|\$\{(?!TfToken\[)|\r|\$(\$\{|-\d)/;
 const PLAIN_REFERENCE = /^\$\{([\w.[\]*-]+)\}$/;
 // oxlint-disable-next-line no-control-regex
 const NOT_LITERAL = /["\\\u0000-\u001f]|[$%](?=\{|$)/g;

@@ -32,3 +32,8 @@ export function pinnedImages(kubernetes: KubernetesVersion) {
 
 /** Every image that a cluster runs, by component. */
 export type Images = Readonly<ReturnType<typeof pinnedImages>>;
+
+export const LOAD_BALANCER_CONTROLLER_CHART = {
+  repository: "https://aws.github.io/eks-charts",
+  version: "1.14.1",
+} as const;

@@ -1,15 +1,13 @@
 import { isAbsolute } from "node:path";
-import { DataAwsEksCluster } from "@cdktf/provider-aws/lib/data-aws-eks-cluster";
 import { DataAwsVpc } from "@cdktf/provider-aws/lib/data-aws-vpc";
-import { HelmProvider, type HelmProviderKubernetes } from "@cdktf/provider-helm/lib/provider";
-import { KubernetesProvider } from "@cdktf/provider-kubernetes/lib/provider";
+import type { HelmProvider } from "@cdktf/provider-helm/lib/provider";
+import type { KubernetesProvider } from "@cdktf/provider-kubernetes/lib/provider";
 import { Token } from "cdktf";
 import { Construct } from "constructs";
 import { refuse } from "../core/errors";
-import { NAME_LIMITS, uniqueName } from "../core/names";
 import { AwsEnvironment } from "../core/stack";
 import { expr, listExpr, mapExpr, text } from "../core/terraform";
-import { type ExecSignIn, eksSignIn } from "./eks-sign-in";
+import { type Connection, connectToEks, hostProviders } from "./connection";
 import { findLoadBalancerSubnets } from "./load-balancer-subnets";
 import * as needs from "./prerequisites";
 import type { IHostCluster, LoadBalancerSubnets, PodAccess, StaticCredentials } from "./types";
@@ -61,8 +59,7 @@ export interface KubeconfigHostOptions extends HostOptions {
 }
 
 interface HostFacts extends Pick<IHostCluster, "vpcId" | "podAccess" | "targetGroups"> {
-  readonly connection: Pick<HelmProviderKubernetes, "host" | "clusterCaCertificate" | "configPath" | "configContext">;
-  readonly exec?: ExecSignIn;
+  readonly connection: Connection;
   readonly prerequisites: Readonly<Record<string, needs.Prerequisite | false>>;
 }
 
@@ -76,15 +73,10 @@ export class HostCluster extends Construct implements IHostCluster {
     return new HostCluster(scope, id, options, (host) => {
       const { clusterName, staticCredentials } = options;
       refuse(host, [!clusterName && "clusterName is empty. Give the name of the EKS cluster."]);
-      const eks = new DataAwsEksCluster(host, "cluster", { region: host.region, name: text(clusterName) });
-      const cluster = { clusterName: eks.name, clusterArn: eks.arn, region: host.region };
+      const { eks, cluster, connection } = connectToEks(host, { ...options, region: host.region });
       const autoMode = expr`try(${eks.fqn}.compute_config[0].enabled, false)`;
       return {
-        connection: {
-          host: eks.endpoint,
-          clusterCaCertificate: expr`base64decode(${eks.fqn}.certificate_authority[0].data)`,
-        },
-        exec: eksSignIn(host, cluster, options.roleArn),
+        connection,
         vpcId: eks.vpcConfig.get(0).vpcId,
         podAccess: staticCredentials ? { staticCredentials } : { podIdentity: cluster },
         targetGroups: {
@@ -146,14 +138,12 @@ export class HostCluster extends Construct implements IHostCluster {
         (prop) => options[prop]?.length === 0 && `${prop} is empty. Name a subnet in each zone, or leave it out.`,
       ),
     );
-    const { connection, exec, vpcId, podAccess, targetGroups, prerequisites } = describe(this);
+    const { connection, vpcId, podAccess, targetGroups, prerequisites } = describe(this);
     this.vpcId = vpcId;
     this.podAccess = podAccess;
     this.targetGroups = targetGroups;
 
-    const alias = uniqueName(this, NAME_LIMITS.kubernetes);
-    this.kubernetes = new KubernetesProvider(this, "kubernetes", { alias, ...connection, exec: exec && [exec] });
-    this.helm = new HelmProvider(this, "helm", { alias, kubernetes: { ...connection, exec } });
+    ({ kubernetes: this.kubernetes, helm: this.helm } = hostProviders(this, connection));
 
     const vpc = new DataAwsVpc(this, "vpc", { region: this.region, id: vpcId });
     this.vpcCidrs = listExpr`[for range in ${vpc.fqn}.cidr_block_associations : range.cidr_block if range.state == "associated"]`;
