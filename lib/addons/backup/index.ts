@@ -1,0 +1,2 @@
+export type { IBackupStore } from "../../core/backup-store";
+export { BackupStore, type BackupStoreProps } from "./store";
