@@ -1,0 +1,52 @@
+import { ConfigMapV1 } from "@cdktf/provider-kubernetes/lib/config-map-v1";
+import type { Construct } from "constructs";
+import type { AdminAccess } from "../../control-plane/types";
+import type { Mountable } from "../../core/kubernetes";
+import { packageAsset } from "../../core/package-asset";
+import { expr } from "../../core/terraform";
+import type { HostNamespace } from "../../host/host-namespace";
+import type { Container, Pod } from "../../host/pod-template";
+import type { AdminFiles } from "./settings";
+
+const FOLDER = "/keeper";
+const ADMIN_FOLDER = "/var/run/secrets/admin";
+/** The program mostly sleeps, so memory counts for more than speed. */
+const NODE_FLAGS = ["--max-semi-space-size=1", "--no-opt"];
+
+/** The bundle of lib/keeper in a ConfigMap, for the stock Node image to run as the cluster's administrator. */
+export class Program {
+  public readonly adminFiles: AdminFiles;
+  public readonly volumes: NonNullable<Pod["volumes"]>;
+
+  constructor(
+    scope: Construct,
+    namespace: HostNamespace,
+    private readonly image: string,
+    { server, secret, keys }: AdminAccess,
+  ) {
+    const folder = packageAsset(scope, "dist/keeper");
+    const resource = new ConfigMapV1(scope, "program", {
+      ...namespace.place("keeper"),
+      // Neither is secret. Marking them so keeps them out of the plan.
+      data: { "start.js": expr`sensitive(file(${`${folder}/start.js`}))` },
+      binaryData: { "main.js.br": expr`sensitive(filebase64(${`${folder}/main.js.br`}))` },
+    });
+    // The folder's name is a hash of its content.
+    const program: Mountable = { kind: "ConfigMap", name: "keeper", resource, revision: folder };
+    // The certificate is read anew for each call, so a renewal needs no restart.
+    this.volumes = { program, admin: { ...secret, keys: Object.values(keys), revision: undefined } };
+    const path = (key: string): string => `${ADMIN_FOLDER}/${key}`;
+    this.adminFiles = { server, ca: path(keys.ca), certificate: path(keys.certificate), key: path(keys.key) };
+  }
+
+  /** Runs one of the commands in lib/keeper/main.ts. */
+  public container(name: string, args: readonly string[], mounts?: Container["mounts"]): Container {
+    return {
+      name,
+      image: this.image,
+      command: ["/usr/local/bin/node", ...NODE_FLAGS, `${FOLDER}/start.js`, ...args],
+      mounts: { program: FOLDER, admin: ADMIN_FOLDER, ...mounts },
+      requests: { cpu: "5m", memory: "48Mi" },
+    };
+  }
+}

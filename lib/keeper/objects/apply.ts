@@ -1,0 +1,38 @@
+import { apiGroup } from "../../addons/keeper/settings";
+import type { KubernetesObject } from "../../core/kubernetes";
+import { type KubeApi, hasStatus, secretData } from "../kube-api";
+import { objectPath } from "./discovery";
+
+/** Kinds with fields that cannot change, and with no data or running service to lose. */
+const REPLACEABLE = new Set([
+  "batch/Job",
+  "rbac.authorization.k8s.io/ClusterRoleBinding",
+  "rbac.authorization.k8s.io/RoleBinding",
+  "scheduling.k8s.io/PriorityClass",
+  "storage.k8s.io/CSIDriver",
+  "storage.k8s.io/StorageClass",
+]);
+
+export function isSecret({ apiVersion, kind }: KubernetesObject): boolean {
+  return apiVersion === "v1" && kind === "Secret";
+}
+
+export async function applyOrReplace(api: KubeApi, collection: string, object: KubernetesObject): Promise<void> {
+  const path = objectPath(collection, object);
+  try {
+    await api.apply(path, isSecret(object) ? withoutStringData(object) : object);
+  } catch (error) {
+    if (!hasStatus(error, 422) || !REPLACEABLE.has(`${apiGroup(object)}/${object.kind}`)) throw error;
+    // The API validates before it looks for the name. So a conflict here means that only the change is refused.
+    const trial = await api.create(`${collection}?dryRun=All`, object).catch((refusal: unknown) => refusal);
+    if (!hasStatus(trial, 409)) throw error;
+    await api.delete(path);
+    await api.apply(path, object);
+  }
+}
+
+/** Server-side apply does not track `stringData`, so a key removed from it would stay in the Secret. */
+function withoutStringData({ stringData = {}, ...secret }: KubernetesObject): object {
+  const values = Object.entries(stringData ?? {}).map(([key, value]) => [key, String(value)]);
+  return { ...secret, data: { ...(secret.data as object), ...secretData(Object.fromEntries(values)) } };
+}
