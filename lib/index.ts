@@ -6,3 +6,4 @@ export * from "./host";
 export * from "./endpoint";
 export * from "./control-plane";
 export * from "./cluster";
+export * from "./addons/backup";

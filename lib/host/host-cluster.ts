@@ -4,6 +4,7 @@ import type { HelmProvider } from "@cdktf/provider-helm/lib/provider";
 import type { KubernetesProvider } from "@cdktf/provider-kubernetes/lib/provider";
 import { Token } from "cdktf";
 import { Construct } from "constructs";
+import type { IBackupStore } from "../core/backup-store";
 import { refuse } from "../core/errors";
 import { AwsEnvironment } from "../core/stack";
 import { expr, listExpr, mapExpr, text } from "../core/terraform";
@@ -30,6 +31,11 @@ export interface HostOptions {
    * @default - the host's default class
    */
   readonly storageClass?: string;
+  /**
+   * Where every cluster on this host is backed up to.
+   * @default - no backups
+   */
+  readonly backupStore?: IBackupStore;
 }
 
 export interface EksHostOptions extends HostOptions {
@@ -119,6 +125,7 @@ export class HostCluster extends Construct implements IHostCluster {
   public readonly vpcId: string;
   public readonly vpcCidrs: string[];
   public readonly storageClass: string | undefined;
+  public readonly backupStore: IBackupStore | undefined;
   public readonly podAccess: PodAccess;
   public readonly targetGroups: IHostCluster["targetGroups"];
   private readonly subnets: Partial<Record<"public" | "private", LoadBalancerSubnets>> = {};
@@ -132,6 +139,7 @@ export class HostCluster extends Construct implements IHostCluster {
     super(scope, id);
     this.region = options.region ?? AwsEnvironment.of(this).region;
     this.storageClass = options.storageClass;
+    this.backupStore = options.backupStore;
     refuse(
       this,
       (["publicSubnetIds", "privateSubnetIds"] as const).map(

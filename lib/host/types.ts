@@ -1,6 +1,7 @@
 import type { HelmProvider } from "@cdktf/provider-helm/lib/provider";
 import type { KubernetesProvider } from "@cdktf/provider-kubernetes/lib/provider";
 import type { IConstruct } from "constructs";
+import type { IBackupStore } from "../core/backup-store";
 import type { IEksCluster } from "../identity/pod-identity-role";
 import type { Subnets } from "../network/types";
 
@@ -35,6 +36,7 @@ export interface IHostCluster extends IConstruct {
   readonly vpcCidrs: string[];
   /** The class of control planes' volumes, or `undefined` for the host's default class. */
   readonly storageClass: string | undefined;
+  readonly backupStore: IBackupStore | undefined;
   readonly podAccess: PodAccess;
   /** The API version of the host's TargetGroupBinding, and the tags that its controller wants on a target group. */
   readonly targetGroups: { readonly apiVersion: string; readonly tags?: Record<string, string> };
