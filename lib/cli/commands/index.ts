@@ -1,8 +1,9 @@
 import type { Command } from "commander";
+import { kubeconfig } from "./kubeconfig";
 import { sandbox } from "./sandbox";
 
 /**
  * Each of these only declares a command. Its action loads the code that does the work with `import()`,
  * so that `--help` stays quick.
  */
-export const commands: readonly ((program: Command) => void)[] = [sandbox];
+export const commands: readonly ((program: Command) => void)[] = [sandbox, kubeconfig];
