@@ -7,3 +7,4 @@ export * from "./endpoint";
 export * from "./control-plane";
 export * from "./cluster";
 export * from "./addons/backup";
+export * from "./addons/keeper";

@@ -10,5 +10,6 @@ export class QuickstartStack extends TerraformStack {
     const host = HostCluster.fromEks(this, "host", { clusterName: "platform" });
     const cluster = new VirtualCluster(this, "demo", { host });
     new TerraformOutput(this, "endpoint", { value: cluster.endpoint.url });
+    new TerraformOutput(this, "kubeconfig_command", { value: cluster.kubeconfigCommand });
   }
 }

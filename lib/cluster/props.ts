@@ -1,4 +1,5 @@
 import type { Construct } from "constructs";
+import type { KeeperOptions } from "../addons/keeper/keeper";
 import type { ControlPlane } from "../control-plane/control-plane";
 import { FORWARDER_ADDRESS } from "../control-plane/node-forward";
 import type { ControlPlaneSettings } from "../control-plane/types";
@@ -12,7 +13,7 @@ import { DEFAULT_VPC_CIDR } from "../network/network";
 import type { INetwork } from "../network/types";
 import type { Certificates } from "../pki/certificates";
 
-export interface VirtualClusterProps {
+export interface VirtualClusterProps extends KeeperOptions {
   /** The cluster that runs the control plane. */
   readonly host: IHostCluster;
   /**

@@ -1,10 +1,13 @@
 import { Construct } from "constructs";
+import { Keeper } from "../addons/keeper/keeper";
 import { ControlPlane } from "../control-plane/control-plane";
 import type { IControlPlane } from "../control-plane/types";
 import { resolveImages } from "../core/images";
+import type { KubernetesObject } from "../core/kubernetes";
 import { uniqueName } from "../core/names";
 import { Endpoint } from "../endpoint/endpoint";
 import { HostNamespace } from "../host/host-namespace";
+import type { IGrantable } from "../identity/policy";
 import { Network } from "../network/network";
 import type { INetwork } from "../network/types";
 import { Certificates } from "../pki/certificates";
@@ -21,6 +24,7 @@ export class VirtualCluster extends Construct {
   public readonly namespace: HostNamespace;
   public readonly endpoint: Endpoint;
   public readonly controlPlane: IControlPlane;
+  public readonly keeper: Keeper;
 
   constructor(scope: Construct, id: string, props: VirtualClusterProps) {
     super(scope, id);
@@ -43,5 +47,28 @@ export class VirtualCluster extends Construct {
       images,
       certificates,
     });
+    this.keeper = new Keeper(this, "keeper", {
+      ...props,
+      namespace,
+      images,
+      controlPlane: this.controlPlane,
+      url: endpoint.url,
+      region: this.network.region,
+    });
+  }
+
+  /** A shell command that prints the admin kubeconfig. */
+  public get kubeconfigCommand(): string {
+    return this.keeper.kubeconfig.readCommand;
+  }
+
+  /** Lets a role read the admin kubeconfig. */
+  public grantAdmin(grantee: IGrantable): void {
+    this.keeper.kubeconfig.grantRead(grantee);
+  }
+
+  /** Keeps objects in the cluster: applied, updated, and deleted once no longer listed. */
+  public addManifests(...manifests: KubernetesObject[]): void {
+    this.keeper.addManifests(manifests);
   }
 }

@@ -20,6 +20,8 @@ export interface Mountable {
   readonly name: string;
   /** The only keys that the pod may see. @default - all */
   readonly keys?: readonly string[];
+  /** Set for what a pod makes, not Terraform: a pod may then start without it. */
+  readonly optional?: boolean;
   /** What makes it, if Terraform does. */
   readonly resource?: ITerraformDependable;
   /** Changes with the content. If given, pods that mount it restart on a change. */

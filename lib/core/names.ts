@@ -26,3 +26,8 @@ export function uniqueName(scope: IConstruct, maxLength: number): string {
 
 /** The tag that marks what belongs to a cluster. Its value is the cluster's name. IAM policies rely on it. */
 export const CLUSTER_TAG = "virtual-clusters/cluster";
+
+/** The key of the tag, with the value `owned`, by which AWS's Kubernetes controllers know a cluster's resources. */
+export function ownerTag(clusterName: string): string {
+  return `kubernetes.io/cluster/${clusterName}`;
+}

@@ -2,8 +2,20 @@
 
 /** The patch release, and the images that go with it, for each Kubernetes minor version that can be chosen. */
 export const KUBERNETES_RELEASES = {
-  "1.33": { version: "1.33.4", konnectivity: "v0.33.0", coreDns: "v1.12.0" },
-  "1.34": { version: "1.34.3", konnectivity: "v0.34.0", coreDns: "v1.12.1" },
+  "1.33": {
+    version: "1.33.4",
+    konnectivity: "v0.33.0",
+    coreDns: "v1.12.0",
+    cloudController: "v1.33.4",
+    autoscaler: "v1.33.3",
+  },
+  "1.34": {
+    version: "1.34.3",
+    konnectivity: "v0.34.0",
+    coreDns: "v1.12.1",
+    cloudController: "v1.34.3",
+    autoscaler: "v1.34.2",
+  },
 } as const;
 
 export type KubernetesVersion = keyof typeof KUBERNETES_RELEASES;
@@ -12,7 +24,7 @@ export const DEFAULT_KUBERNETES_VERSION: KubernetesVersion = "1.34";
 
 // oxlint-disable-next-line typescript/explicit-function-return-type -- its keys are the type
 export function pinnedImages(kubernetes: KubernetesVersion) {
-  const { version, konnectivity, coreDns } = KUBERNETES_RELEASES[kubernetes];
+  const { version, konnectivity, coreDns, cloudController, autoscaler } = KUBERNETES_RELEASES[kubernetes];
   return {
     apiServer: `registry.k8s.io/kube-apiserver:v${version}`,
     controllerManager: `registry.k8s.io/kube-controller-manager:v${version}`,
@@ -26,6 +38,13 @@ export function pinnedImages(kubernetes: KubernetesVersion) {
     flannel: "ghcr.io/flannel-io/flannel:v0.27.4",
     flannelCniPlugin: "ghcr.io/flannel-io/flannel-cni-plugin:v1.8.0-flannel1",
     csrApprover: "ghcr.io/postfinance/kubelet-csr-approver:v1.2.11",
+    cloudController: `registry.k8s.io/provider-aws/cloud-controller-manager:${cloudController}`,
+    autoscaler: `registry.k8s.io/autoscaling/cluster-autoscaler:${autoscaler}`,
+    ebsDriver: "registry.k8s.io/provider-aws/aws-ebs-csi-driver:v1.51.2",
+    csiProvisioner: "registry.k8s.io/sig-storage/csi-provisioner:v5.3.0",
+    csiAttacher: "registry.k8s.io/sig-storage/csi-attacher:v4.10.0",
+    csiResizer: "registry.k8s.io/sig-storage/csi-resizer:v1.14.0",
+    csiRegistrar: "registry.k8s.io/sig-storage/csi-node-driver-registrar:v2.15.0",
     keeper: "public.ecr.aws/docker/library/node:22.20.0-bookworm-slim",
   };
 }
