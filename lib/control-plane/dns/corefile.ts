@@ -1,0 +1,46 @@
+import { Token } from "cdktf";
+import { expr } from "../../core/terraform";
+
+/** Where CoreDNS listens. vCluster fixes this port, so one Corefile serves both engines. */
+export const DNS_PORT = 1053;
+
+export interface Zones {
+  readonly clusterDomain: string;
+  readonly upstreams?: readonly string[];
+  readonly stubZones: Readonly<Record<string, readonly string[]>>;
+  readonly externalZone?: string;
+}
+
+export function corefile({ clusterDomain, upstreams = ["/etc/resolv.conf"], stubZones, externalZone }: Zones): string {
+  const everythingElse = [
+    ...block("health", ["lameduck 5s"]),
+    "ready",
+    ...block(`kubernetes ${clusterDomain} in-addr.arpa ip6.arpa`, [
+      "pods insecure",
+      "fallthrough in-addr.arpa ip6.arpa",
+    ]),
+    ...(externalZone === undefined ? [] : [`k8s_external ${externalZone}`]),
+    "loop",
+    "reload",
+  ];
+  // Sorted, so that reordering the zones in code changes nothing.
+  const stubs = Object.entries(stubZones).toSorted(([a], [b]) => (a < b ? -1 : 1));
+  return [server(".", upstreams, everythingElse), ...stubs.map(([zone, it]) => server(zone, it))].join("\n");
+}
+
+function server(zone: string, resolvers: readonly string[], plugins: readonly string[] = []): string {
+  const forward = `forward . ${Token.isUnresolved(resolvers) ? expr`join(" ", ${resolvers})` : resolvers.join(" ")}`;
+  const lines = block(`${zone}:${DNS_PORT}`, [
+    "errors",
+    ...plugins,
+    "prometheus :9153",
+    forward,
+    "cache 30",
+    "loadbalance",
+  ]);
+  return `${lines.join("\n")}\n`;
+}
+
+function block(head: string, lines: readonly string[]): string[] {
+  return [`${head} {`, ...lines.map((line) => `    ${line}`), "}"];
+}
