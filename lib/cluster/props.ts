@@ -1,6 +1,7 @@
 import type { Construct } from "constructs";
 import type { KeeperOptions } from "../addons/keeper/keeper";
 import type { ControlPlane } from "../control-plane/control-plane";
+import type { DnsOptions } from "../control-plane/dns/options";
 import { FORWARDER_ADDRESS } from "../control-plane/node-forward";
 import type { ControlPlaneSettings } from "../control-plane/types";
 import { choiceProblem, refuse, requireLiterals } from "../core/errors";
@@ -45,6 +46,11 @@ export interface VirtualClusterProps extends KeeperOptions {
    * @default "flannel"
    */
   readonly cni?: "flannel" | "none";
+  /**
+   * CoreDNS's resolvers, zones and version.
+   * @default - `cluster.local`, with other names sent to each node's resolver
+   */
+  readonly dns?: DnsOptions;
   /** @default - internet-facing, with no allow-list */
   readonly endpoint?: EndpointOptions;
   /** @default Certificates.generated() */

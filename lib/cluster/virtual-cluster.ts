@@ -1,6 +1,7 @@
 import { Construct } from "constructs";
 import { Keeper } from "../addons/keeper/keeper";
 import { ControlPlane } from "../control-plane/control-plane";
+import { resolveDns } from "../control-plane/dns/options";
 import type { IControlPlane } from "../control-plane/types";
 import { resolveImages } from "../core/images";
 import type { KubernetesObject } from "../core/kubernetes";
@@ -46,6 +47,9 @@ export class VirtualCluster extends Construct {
       endpoint,
       images,
       certificates,
+      dns: resolveDns(this, images.coreDns, props.dns),
+      cloudController: false,
+      defaultStorageClass: false,
     });
     this.keeper = new Keeper(this, "keeper", {
       ...props,

@@ -4,9 +4,11 @@ import type { Images, KubernetesVersion } from "../core/versions";
 import type { IEndpoint } from "../endpoint/types";
 import type { HostNamespace } from "../host/host-namespace";
 import type { Certificates } from "../pki/certificates";
+import type { Authentication } from "./authentication";
+import type { DnsSettings } from "./dns/options";
 
 /** What every engine is told, with defaults merged and checked. */
-export interface ControlPlaneSettings {
+export interface ControlPlaneSettings extends Authentication {
   readonly namespace: HostNamespace;
   readonly endpoint: IEndpoint;
   readonly kubernetesVersion: KubernetesVersion;
@@ -15,6 +17,11 @@ export interface ControlPlaneSettings {
   readonly serviceCidr: string;
   readonly cni: "flannel" | "none";
   readonly certificates: Certificates;
+  readonly dns: DnsSettings;
+  /** Whether AWS's cloud controller runs, so that the engine must run none of its own. */
+  readonly cloudController: boolean;
+  /** Whether the cluster is given a default StorageClass, so that the engine must bring none. */
+  readonly defaultStorageClass: boolean;
 }
 
 /** How a pod in the cluster's namespace reaches the API as an administrator. */

@@ -6,7 +6,6 @@ import { KUBERNETES_RELEASES } from "../../../core/versions";
 import { API_PORT } from "../../../endpoint/types";
 import { addressIn } from "../../../network/cidr";
 import type { ControlPlaneSettings } from "../../types";
-import { CLUSTER_DOMAIN } from "../layout";
 import { configMap } from "./config-map";
 
 const JOINING: Subject = { kind: "Group", name: "system:bootstrappers:kubeadm:default-node-token" };
@@ -24,7 +23,11 @@ export function bootstrapObjects(settings: ControlPlaneSettings): KubernetesObje
     clusterName: settings.namespace.name,
     kubernetesVersion: `v${KUBERNETES_RELEASES[settings.kubernetesVersion].version}`,
     controlPlaneEndpoint: `${settings.endpoint.hostname}:${API_PORT}`,
-    networking: { podSubnet: settings.podCidr, serviceSubnet: settings.serviceCidr, dnsDomain: CLUSTER_DOMAIN },
+    networking: {
+      podSubnet: settings.podCidr,
+      serviceSubnet: settings.serviceCidr,
+      dnsDomain: settings.dns.clusterDomain,
+    },
   };
   // kubeadm fills in the rest, with webhook authorization and no anonymous access.
   const kubelet = {
@@ -32,7 +35,7 @@ export function bootstrapObjects(settings: ControlPlaneSettings): KubernetesObje
     kind: "KubeletConfiguration",
     cgroupDriver: "systemd",
     clusterDNS: [clusterDnsAddress(settings.serviceCidr)],
-    clusterDomain: CLUSTER_DOMAIN,
+    clusterDomain: settings.dns.clusterDomain,
     rotateCertificates: true,
     serverTLSBootstrap: true,
   };
