@@ -3,6 +3,7 @@ import type {
   DeploymentV1SpecTemplate as Template,
   DeploymentV1SpecTemplateSpecContainer as ContainerBlock,
   DeploymentV1SpecTemplateSpecContainerReadinessProbe as ProbeBlock,
+  DeploymentV1SpecTemplateSpecTopologySpreadConstraint as SpreadBlock,
   DeploymentV1SpecTemplateSpecVolume as VolumeBlock,
 } from "@cdktf/provider-kubernetes/lib/deployment-v1";
 import type { Mountable } from "../core/kubernetes";
@@ -47,6 +48,8 @@ export interface Pod {
   readonly annotations?: Readonly<Record<string, string>>;
   /** The only zones to run in. @default - any */
   readonly zones?: string[];
+  /** Whether the pods must, or only should, be spread evenly over zones. @default - they go anywhere */
+  readonly spread?: "required" | "preferred";
   /** @default 30 */
   readonly terminationGraceSeconds?: number;
   /** Whether the pod gets a token for the host's own API. @default false */
@@ -94,6 +97,7 @@ export function podTemplate(pod: Pod, labels: Record<string, string>, serviceAcc
           },
         },
       },
+      topologySpreadConstraint: pod.spread && spread(labels, pod.spread),
       securityContext: {
         runAsNonRoot: true,
         runAsUser: USER,
@@ -109,11 +113,23 @@ export function podTemplate(pod: Pod, labels: Record<string, string>, serviceAcc
   };
 }
 
-function source({ kind, name, keys }: Mountable): Omit<VolumeBlock, "name"> {
+function spread(matchLabels: Record<string, string>, zones: Pod["spread"]): SpreadBlock[] {
+  const evenly = { maxSkew: 1, labelSelector: [{ matchLabels }], nodeTaintsPolicy: "Honor" };
+  return [
+    {
+      ...evenly,
+      topologyKey: ZONE_LABEL,
+      whenUnsatisfiable: zones === "required" ? "DoNotSchedule" : "ScheduleAnyway",
+    },
+    { ...evenly, topologyKey: "kubernetes.io/hostname", whenUnsatisfiable: "ScheduleAnyway" },
+  ];
+}
+
+function source({ kind, name, keys, optional }: Mountable): Omit<VolumeBlock, "name"> {
   const items = keys?.map((key) => ({ key, path: key }));
   return kind === "Secret"
-    ? { secret: { secretName: name, items, defaultMode: "0440" } }
-    : { configMap: { name, items } };
+    ? { secret: { secretName: name, items, optional, defaultMode: "0440" } }
+    : { configMap: { name, items, optional } };
 }
 
 function containerBlock(container: Container, isReadOnly: (volume: string) => boolean): ContainerBlock {

@@ -28,7 +28,7 @@ export abstract class Workload extends Construct {
   public readonly labels: Record<string, string>;
   /** The pods' own service account, if they talk to AWS or to the host. */
   public readonly serviceAccount?: ServiceAccountV1;
-  private readonly identity?: AwsIdentity;
+  public readonly identity?: AwsIdentity;
   private readonly needs: ITerraformDependable[];
   private pod: Pod;
 
@@ -63,6 +63,14 @@ export abstract class Workload extends Construct {
     this.pod = withVolume(this.pod, name, path, volume);
     this.replaceTemplate(this.template());
     dependOn(this.resource, makers([volume]));
+  }
+
+  /** Runs one more container, with the volumes that it needs, before the pod's own. */
+  public addInitContainer(container: Container, volumes: Pod["volumes"] = {}): void {
+    const initContainers = [...(this.pod.initContainers ?? []), container];
+    this.pod = { ...this.pod, volumes: { ...this.pod.volumes, ...volumes }, initContainers };
+    this.replaceTemplate(this.template());
+    dependOn(this.resource, makers(Object.values(volumes)));
   }
 
   protected abstract replaceTemplate(template: DeploymentV1SpecTemplate): void;

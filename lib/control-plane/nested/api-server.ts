@@ -39,12 +39,14 @@ export interface ApiServerProps extends ControlPlaneSettings {
 /** The API server with its end of the Konnectivity tunnel, behind the endpoint. */
 export class ApiServer extends Construct {
   public readonly workload: Deployment;
+  public readonly encryption: Mountable;
 
   constructor(scope: Construct, id: string, props: ApiServerProps) {
     super(scope, id);
     const { namespace, endpoint, pki, etcd } = props;
     const labels = podLabels(API_SERVER);
     const replicas = 1;
+    this.encryption = encryptionConfig(this, namespace);
 
     const volumes: Record<string, Mountable> = {
       serving: servingCertificate(props),
@@ -56,7 +58,7 @@ export class ApiServer extends Construct {
       }),
       proxy: pki.issue("proxy-client", { authority: "proxy", commonName: PROXY_CLIENT_USER, usages: ["client"] }),
       signing: pki.serviceAccountKey(),
-      encryption: encryptionConfig(this, namespace),
+      encryption: this.encryption,
       settings: namespace.addConfigMap(this, API_SERVER, { "egress.json": json(EGRESS_SELECTOR) }),
     };
     const apiServer: Container = {

@@ -8,7 +8,7 @@ import { mounts, tls } from "./layout";
 
 const NAME = "etcd";
 const PORTS = { client: 2379, peer: 2380, metrics: 2381 };
-const DATA = "/var/lib/etcd";
+export const DATA = "/var/lib/etcd";
 
 export interface EtcdProps extends ControlPlaneSettings {
   readonly pki: IPki;
@@ -41,7 +41,8 @@ export class Etcd extends Construct {
       authority: "etcd",
       commonName: NAME,
       usages: ["server", "client"],
-      dnsNames: [`*.${domain}`, "localhost"],
+      // A member admits a peer only if one of these names resolves to its address, which a wildcard would not.
+      dnsNames: [...members.map((member) => `${member}.${domain}`), "localhost"],
       ipAddresses: ["127.0.0.1"],
     });
     const files = tls("member");
@@ -80,7 +81,6 @@ export class Etcd extends Construct {
               "peer-cert-file": files.certificate,
               "peer-key-file": files.key,
               "peer-trusted-ca-file": files.ca,
-              "snapshot-count": 10000,
             }),
           ],
           ports: PORTS,
