@@ -29,6 +29,12 @@ export interface VirtualClusterProps extends KeeperOptions {
   readonly region?: string;
   /** @default ControlPlane.nested() */
   readonly controlPlane?: ControlPlane;
+  /**
+   * Three etcd members, and two of the API server and of each controller, spread over zones. A running cluster gets
+   * there by backup and restore.
+   * @default false
+   */
+  readonly highAvailability?: boolean;
   /** @default "1.34" */
   readonly kubernetesVersion?: KubernetesVersion;
   /**
@@ -59,7 +65,10 @@ export interface VirtualClusterProps extends KeeperOptions {
   readonly images?: ImageOptions;
 }
 
-type Settings = Pick<ControlPlaneSettings, "kubernetesVersion" | "podCidr" | "serviceCidr" | "cni">;
+type Settings = Pick<
+  ControlPlaneSettings,
+  "kubernetesVersion" | "podCidr" | "serviceCidr" | "cni" | "highAvailability"
+>;
 
 /** Merges the defaults in, and refuses what cannot work together. */
 export function resolveSettings(scope: Construct, props: VirtualClusterProps): Settings {
@@ -68,14 +77,16 @@ export function resolveSettings(scope: Construct, props: VirtualClusterProps): S
     podCidr = "10.244.0.0/16",
     serviceCidr = "10.96.0.0/12",
     cni = "flannel",
+    highAvailability = false,
   } = props;
-  const settings = { kubernetesVersion, podCidr, serviceCidr, cni };
+  const settings = { kubernetesVersion, podCidr, serviceCidr, cni, highAvailability };
   requireLiterals(scope, settings);
   refuse(scope, [
     !props.host && "host is missing. Give the cluster that runs the control plane, from HostCluster.fromEks.",
     props.network && props.region !== undefined && "region and network are both given. Set the region on the network.",
     choiceProblem("kubernetesVersion", kubernetesVersion, Object.keys(KUBERNETES_RELEASES)),
     choiceProblem("cni", cni, ["flannel", "none"]),
+    choiceProblem("highAvailability", highAvailability, [true, false]),
     // The controller manager cuts no range into more than 2^16 node ranges.
     cidrProblem("podCidr", podCidr, 8, 23),
     cidrProblem("serviceCidr", serviceCidr, 12, 27),

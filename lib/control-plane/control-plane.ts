@@ -7,12 +7,15 @@ export class ControlPlane {
   /** Upstream Kubernetes and etcd, as pods. It needs no licence and no operator. */
   public static nested(options: NestedOptions = {}): ControlPlane {
     return new ControlPlane(
+      "nested",
       "restricted",
       (scope, id, settings) => new NestedControlPlane(scope, id, settings, options),
     );
   }
 
   private constructor(
+    /** Recorded with a cluster, so that a plan can tell that it changed. */
+    public readonly name: string,
     /** The Pod Security level that the engine's pods pass. */
     public readonly podSecurity: "restricted" | "baseline",
     /** Declares the control plane. */

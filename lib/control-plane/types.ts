@@ -16,6 +16,7 @@ export interface ControlPlaneSettings extends Authentication {
   readonly podCidr: string;
   readonly serviceCidr: string;
   readonly cni: "flannel" | "none";
+  readonly highAvailability: boolean;
   readonly certificates: Certificates;
   readonly dns: DnsSettings;
   /** Whether AWS's cloud controller runs, so that the engine must run none of its own. */

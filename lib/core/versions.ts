@@ -56,3 +56,9 @@ export const LOAD_BALANCER_CONTROLLER_CHART = {
   repository: "https://aws.github.io/eks-charts",
   version: "1.14.1",
 } as const;
+
+/**
+ * In place of the bindings' 2.38.0, which leaves a state that no plan can read when a first rollout fails or is
+ * interrupted (hashicorp/terraform-provider-kubernetes#2779). 2.37.1 does not have the fault, and 3.2.1 mends it.
+ */
+export const KUBERNETES_PROVIDER_VERSIONS = ">= 2.37.1, <= 3.2.1";
