@@ -1,0 +1,104 @@
+import { Construct } from "constructs";
+import { ConfigError, choiceProblem, refuse, requireLiterals } from "../core/errors";
+import { API_PORT } from "../endpoint/types";
+import { type Port, SecurityGroup } from "../network/security-group";
+import type { INetwork } from "../network/types";
+import type { JoinContract } from "./join-contract";
+import { NodePool } from "./node-pool";
+import type { NodePoolOptions } from "./pool-options";
+import { clusterTags } from "./tags";
+
+const ANYWHERE = { cidr: "0.0.0.0/0" };
+
+/** What nodes say to each other. With the user's own CNI we cannot know. */
+const BETWEEN_NODES: Readonly<Record<ClusterNodesProps["cni"], Record<string, Port>>> = {
+  flannel: { vxlan: { protocol: "udp", port: 8472 }, kubelet: { protocol: "tcp", port: 10250 } },
+  none: { all: { protocol: "all" } },
+};
+
+export interface ClusterNodesOptions {
+  /**
+   * What nodes and their pods may dial, beside each other: anything; HTTPS and the control plane's ports, anywhere;
+   * or those ports inside the VPC, which needs an internal endpoint. Add more with `securityGroup.allowTo`.
+   * @default "all"
+   */
+  readonly outbound?: "all" | "https" | "vpc";
+  /** Where all pools and machines get their software, unless they say otherwise. */
+  readonly software?: NodePoolOptions["software"];
+}
+
+export interface ClusterNodesProps extends ClusterNodesOptions {
+  readonly clusterName: string;
+  readonly network: INetwork;
+  readonly cni: "flannel" | "none";
+}
+
+/** The nodes of one cluster in one network. */
+export class ClusterNodes extends Construct {
+  public readonly network: INetwork;
+  /** The one group with the cluster's tag, which the cloud controller opens to load balancers. */
+  public readonly securityGroup: SecurityGroup;
+  private readonly added: NodePool[] = [];
+  private readonly listeners: ((pool: NodePool) => void)[] = [];
+  private bound?: JoinContract;
+
+  constructor(
+    scope: Construct,
+    id: string,
+    private readonly props: ClusterNodesProps,
+  ) {
+    super(scope, id);
+    const { network, outbound = "all" } = props;
+    requireLiterals(this, { outbound });
+    refuse(this, [choiceProblem("outbound", outbound, ["all", "https", "vpc"])]);
+
+    this.network = network;
+    const group = (this.securityGroup = new SecurityGroup(this, "security", {
+      network,
+      description: "Nodes of a cluster",
+      tags: clusterTags(props.clusterName),
+    }));
+    if (outbound === "all") group.allowTo("anywhere", ANYWHERE, { protocol: "all" });
+    for (const [name, port] of Object.entries(BETWEEN_NODES[props.cni])) {
+      group.allowFrom(`nodes-${name}`, group, port);
+      if (outbound !== "all") group.allowTo(`nodes-${name}`, group, port);
+    }
+  }
+
+  /** Says how nodes join. It comes after the constructor, since the way to the endpoint needs the security group. */
+  public bind(contract: JoinContract): void {
+    this.bound = contract;
+    const { outbound = "all" } = this.props;
+    if (outbound === "all") return;
+    const peer = outbound === "vpc" ? { cidr: this.network.cidr } : ANYWHERE;
+    for (const port of new Set([API_PORT, ...contract.forwards.map((forward) => forward.endpointPort)])) {
+      this.securityGroup.allowTo(`tcp-${port}`, peer, { protocol: "tcp", port });
+    }
+  }
+
+  public get contract(): JoinContract {
+    if (!this.bound) throw new ConfigError(this, "the nodes have no cluster to join yet. Call bind first.");
+    return this.bound;
+  }
+
+  public get pools(): readonly NodePool[] {
+    return this.added;
+  }
+
+  public addNodePool(id: string, options: NodePoolOptions): NodePool {
+    const { contract, network, securityGroup } = this;
+    const childId = `pool-${id}`;
+    refuse(this, [this.node.tryFindChild(childId) && `there is a pool "${id}" already. Give this one another id.`]);
+    const { software = this.props.software } = options;
+    const pool = new NodePool(this, childId, { ...options, software, poolName: id, contract, network, securityGroup });
+    this.added.push(pool);
+    for (const listener of this.listeners) listener(pool);
+    return pool;
+  }
+
+  /** Calls the listener with each pool, those that come later too. */
+  public onPool(listener: (pool: NodePool) => void): void {
+    this.listeners.push(listener);
+    for (const pool of this.added) listener(pool);
+  }
+}

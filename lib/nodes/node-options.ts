@@ -1,0 +1,113 @@
+/** What can be said of any node, whether an EC2 instance or a team's own machine. */
+import { Token } from "cdktf";
+import type { IConstruct } from "constructs";
+import { choiceProblem, integerProblem, refuse, requireLiterals } from "../core/errors";
+import { KUBERNETES_RELEASES, type KubernetesVersion } from "../core/versions";
+import type { CloudConfig } from "./cloud-config";
+import { type SoftwareOptions, softwareProblems } from "./software";
+
+export interface Taint {
+  readonly key: string;
+  readonly value?: string;
+  readonly effect: "NoSchedule" | "PreferNoSchedule" | "NoExecute";
+}
+
+/** Fields of a `KubeletConfiguration`. The common ones are typed, and any other passes. */
+export interface KubeletSettings {
+  readonly maxPods?: number;
+  readonly kubeReserved?: Readonly<Record<string, string>>;
+  readonly systemReserved?: Readonly<Record<string, string>>;
+  readonly evictionHard?: Readonly<Record<string, string>>;
+  readonly featureGates?: Readonly<Record<string, boolean>>;
+  readonly [field: string]: unknown;
+}
+
+export interface NodeOptions {
+  /** Keys under `kubernetes.io` and `k8s.io` are refused, but for those that a kubelet may set. */
+  readonly labels?: Readonly<Record<string, string>>;
+  readonly taints?: readonly Taint[];
+  /** Merged over the cluster's kubelet configuration. */
+  readonly kubelet?: KubeletSettings;
+  /** Flags for the kubelet, without their dashes. */
+  readonly kubeletFlags?: Readonly<Record<string, string>>;
+  /** Bash commands that root runs once, before the node software is installed. One that fails ends the join. */
+  readonly preInstallCommands?: readonly string[];
+  /** The same, once containerd runs. */
+  readonly preJoinCommands?: readonly string[];
+  /** The same, once the node has joined. */
+  readonly postJoinCommands?: readonly string[];
+  /**
+   * Holds these nodes back while the control plane is upgraded.
+   * @default - the control plane's
+   */
+  readonly kubernetesVersion?: KubernetesVersion;
+  /** @default - the pinned releases, from their projects */
+  readonly software?: SoftwareOptions;
+  /**
+   * How long a node keeps trying before it says why it cannot join. An instance then powers off, and is replaced.
+   * @default 900
+   */
+  readonly joinTimeoutSeconds?: number;
+  /** More for cloud-init. Its `write_files` and `runcmd` come before the join. */
+  readonly cloudConfig?: CloudConfig;
+}
+
+export const LABEL_VALUE = /^([a-z0-9]([\w.-]{0,61}[a-z0-9])?)?$/i;
+const LABEL_PREFIX = /^(?=.{1,253}$)[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*$/;
+const RESERVED_LABEL = /^([^/]+\.)?(kubernetes|k8s)\.io\//;
+const KUBELET_LABEL = /^(([^/]+\.)?(kubelet|node)\.kubernetes\.io\/|topology\.kubernetes\.io\/(zone|region)$)/;
+/** Flags that the join sets, and the property to use in their place. */
+const OWN_FLAGS = { "node-labels": "labels", "register-with-taints": "taints" };
+
+type Problem = string | false;
+
+export function checkNodeOptions(scope: IConstruct, options: NodeOptions, controlPlane: KubernetesVersion): void {
+  const { labels = {}, taints = [], kubeletFlags = {}, kubernetesVersion = controlPlane, cloudConfig } = options;
+  requireLiterals(scope, { labels, taints, kubeletFlags, kubernetesVersion, cloudConfig });
+  requireLiterals(scope, { "a label's key": Object.keys(labels), "a taint's key": taints.map(({ key }) => key) });
+  const minor = (version: string): number => Number(String(version).split(".")[1]);
+  refuse(scope, [
+    choiceProblem("kubernetesVersion", kubernetesVersion, Object.keys(KUBERNETES_RELEASES)),
+    minor(kubernetesVersion) > minor(controlPlane) &&
+      `kubernetesVersion ${kubernetesVersion} is newer than the control plane's ${controlPlane}. Upgrade the cluster first.`,
+    ...Object.entries(labels).flatMap(([key, value]) => [
+      ...pairProblems("labels", key, value),
+      RESERVED_LABEL.test(key) &&
+        !KUBELET_LABEL.test(key) &&
+        `labels has "${key}", which Kubernetes keeps for itself: a kubelet that is given it may not start. ` +
+          `Use a prefix of your own, or "node.kubernetes.io/".`,
+    ]),
+    ...taints.flatMap(({ key, value = "", effect }, index) => [
+      ...pairProblems("taints", key, value),
+      !Token.isUnresolved(effect) &&
+        choiceProblem(`taints[${index}].effect`, effect, ["NoSchedule", "PreferNoSchedule", "NoExecute"]),
+      taints.slice(0, index).some((other) => other.key === key && other.effect === effect) &&
+        `taints has "${key}" twice with one effect. Remove one.`,
+    ]),
+    ...Object.entries(kubeletFlags).flatMap(([flag, value]) => flagProblems(flag, value)),
+    integerProblem("joinTimeoutSeconds", options.joinTimeoutSeconds, 1, 7200),
+    ...softwareProblems(options.software),
+  ]);
+}
+
+function pairProblems(property: string, key: string, value: string): Problem[] {
+  const [name = "", prefix, ...rest] = key.split("/").reverse();
+  const rule = `at most 63 letters, digits, "-", "_" and ".", with a letter or digit at each end`;
+  return [
+    !(name && LABEL_VALUE.test(name) && rest.length === 0 && (prefix === undefined || LABEL_PREFIX.test(prefix))) &&
+      `${property} has the key "${key}". Use ${rule}, after an optional "example.org/".`,
+    !Token.isUnresolved(value) &&
+      !LABEL_VALUE.test(value) &&
+      `${property} gives "${key}" the value ${JSON.stringify(value)}. Use ${rule}.`,
+  ];
+}
+
+function flagProblems(flag: string, value: string): Problem[] {
+  return [
+    !/^[a-z][a-z0-9-]*$/.test(flag) && `kubeletFlags has "${flag}". Write a flag's name without its dashes.`,
+    Object.hasOwn(OWN_FLAGS, flag) && `kubeletFlags has "${flag}". Use ${OWN_FLAGS[flag as keyof typeof OWN_FLAGS]}.`,
+    // kubeadm writes flags unquoted into a file that systemd splits into words.
+    /[\s"'\\]/.test(value) &&
+      `kubeletFlags.${flag} has a space, quote or backslash, which kubeadm cannot pass on. Set it in kubelet.`,
+  ];
+}

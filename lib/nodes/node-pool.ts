@@ -1,0 +1,162 @@
+import { AutoscalingGroup } from "@cdktf/provider-aws/lib/autoscaling-group";
+import { Token } from "cdktf";
+import { Construct } from "constructs";
+import { refuse } from "../core/errors";
+import { NAME_LIMITS, uniqueName } from "../core/names";
+import { dependOn } from "../core/ordering";
+import { expr, text } from "../core/terraform";
+import type { IRole } from "../identity/role";
+import type { SecurityGroup } from "../network/security-group";
+import type { INetwork } from "../network/types";
+import type { GroupPlan } from "./group-plan";
+import type { JoinContract } from "./join-contract";
+import { LABEL_VALUE, checkNodeOptions } from "./node-options";
+import { nodeSettings } from "./node-settings";
+import { DEFAULT_DISK_GIB, NodeTemplate } from "./node-template";
+import { type NodePoolOptions, planPool } from "./pool-options";
+import { AUTOSCALER_TAG_PREFIX, DRAIN_HOOK, POOL_TAG, clusterTags, discoveryTags } from "./tags";
+import { UserData } from "./user-data";
+
+const TAG_LIMITS = { count: 50, key: 128 };
+
+export interface NodePoolProps extends NodePoolOptions {
+  readonly contract: JoinContract;
+  readonly network: INetwork;
+  /** The group that all the cluster's nodes in the network share. */
+  readonly securityGroup: Pick<SecurityGroup, "securityGroupId"> & Partial<Pick<SecurityGroup, "rules">>;
+  /** The value of the pool's label and tag. @default - the construct's id */
+  readonly poolName?: string;
+}
+
+/** EC2 instances that join a cluster: one launch template, and the Auto Scaling groups that launch from it. */
+export class NodePool extends Construct {
+  public readonly poolName: string;
+  /** Whether the autoscaler may move it. */
+  public readonly scales: boolean;
+  public readonly template: NodeTemplate;
+  public readonly role: IRole;
+  public readonly groups: readonly AutoscalingGroup[];
+
+  constructor(
+    scope: Construct,
+    id: string,
+    private readonly props: NodePoolProps,
+  ) {
+    super(scope, id);
+    const { contract, network, securityGroup, poolName = id } = props;
+    checkNodeOptions(this, props, contract.kubernetesVersion);
+    const { architecture, scales, groups } = planPool(this, props);
+    this.poolName = LABEL_VALUE.test(poolName) ? poolName : uniqueName(this, NAME_LIMITS.kubernetes);
+    this.scales = scales;
+
+    const labels = { ...props.labels, [POOL_TAG]: this.poolName };
+    const kubeletFlags = { ...(contract.cloudController && { "cloud-provider": "external" }), ...props.kubeletFlags };
+    const settings = {
+      ...nodeSettings(contract, { ...props, labels, kubeletFlags }, [architecture]),
+      secret: { arn: contract.secret.secretArn, region: contract.secret.region },
+    };
+    this.template = new NodeTemplate(this, "nodes", {
+      ...props,
+      clusterName: contract.clusterName,
+      architecture,
+      securityGroups: [securityGroup],
+      tags: Token.isUnresolved(props.tags) ? props.tags : { ...props.tags, [POOL_TAG]: this.poolName },
+      userData: new UserData(this, "user-data", settings, props.cloudConfig),
+    });
+    this.role = this.template.role;
+    contract.secret.grantRead(this.role);
+
+    const tags = this.groupTags(labels);
+    this.groups = groups.map((plan) => this.addGroup(plan, tags));
+    const ready = [...contract.ready, ...network.ready, ...(securityGroup.rules ?? []), this.role.policy];
+    for (const group of this.groups) dependOn(group, ready);
+  }
+
+  private addGroup(
+    { key, instanceTypes, minSize, maxSize }: GroupPlan,
+    tags: Record<string, string>,
+  ): AutoscalingGroup {
+    const { network, spot = false } = this.props;
+    const template = this.template.resource;
+    // It has no desired capacity: that is the autoscaler's to move, and AWS keeps it between the bounds.
+    return new AutoscalingGroup(this, key, {
+      region: network.region,
+      name: `${uniqueName(this, NAME_LIMITS.kubernetes)}${key.replace(/^group/, "")}`,
+      minSize,
+      maxSize,
+      vpcZoneIdentifier: network.subnets("private").ids,
+      mixedInstancesPolicy: {
+        launchTemplate: {
+          // With `$Latest` Terraform would see no change, and start no refresh.
+          launchTemplateSpecification: { launchTemplateId: template.id, version: expr`${template.latestVersion}` },
+          override: instanceTypes.map((instanceType) => ({ instanceType })),
+        },
+        instancesDistribution: {
+          onDemandPercentageAboveBaseCapacity: spot ? 0 : 100,
+          spotAllocationStrategy: "price-capacity-optimized",
+        },
+      },
+      capacityRebalance: spot,
+      // It would end nodes that the autoscaler chose to keep.
+      suspendedProcesses: ["AZRebalance"],
+      // Launches a tenth more, then ends as many old nodes.
+      instanceRefresh: {
+        strategy: "Rolling",
+        preferences: {
+          minHealthyPercentage: 100,
+          maxHealthyPercentage: 110,
+          instanceWarmup: "120",
+          skipMatching: true,
+        },
+      },
+      // As a resource of its own the hook would be destroyed first, and a removed pool's nodes would not be drained.
+      initialLifecycleHook: [
+        {
+          name: DRAIN_HOOK,
+          lifecycleTransition: "autoscaling:EC2_INSTANCE_TERMINATING",
+          heartbeatTimeout: 300,
+          defaultResult: "CONTINUE",
+        },
+      ],
+      timeouts: { delete: "30m" },
+      // Instances get theirs from the template.
+      tag: Object.entries(tags).map(([name, value]) => ({
+        key: text(name),
+        value: text(value),
+        propagateAtLaunch: false,
+      })),
+      ...this.props.autoScalingGroup,
+    });
+  }
+
+  /** A group at size 0 has no node to look at, so its tags tell the autoscaler what one would be like. */
+  private groupTags(labels: Readonly<Record<string, string>>): Record<string, string> {
+    const { contract, taints = [], diskGiB = DEFAULT_DISK_GIB } = this.props;
+    const node = `${AUTOSCALER_TAG_PREFIX}/node-template`;
+    const tags: Record<string, string> = {
+      ...this.props.tags,
+      ...clusterTags(contract.clusterName),
+      [POOL_TAG]: this.poolName,
+      ...(this.scales && {
+        ...discoveryTags(contract.clusterName),
+        ...Object.fromEntries(Object.entries(labels).map(([key, value]) => [`${node}/label/${key}`, value])),
+        ...Object.fromEntries(
+          taints.map(({ key, value = "", effect }) => [`${node}/taint/${key}`, `${value}:${effect}`]),
+        ),
+        // What the file system and the kubelet's eviction threshold leave of the disk.
+        [`${node}/resources/ephemeral-storage`]: `${expr`floor(${diskGiB} * 0.8)`}Gi`,
+      }),
+    };
+    const keys = Object.keys(tags);
+    refuse(this, [
+      keys.length > TAG_LIMITS.count &&
+        `its tags, labels and taints make ${keys.length} tags on a group, and AWS takes ${TAG_LIMITS.count}. Remove some.`,
+      ...keys.map(
+        (key) =>
+          key.length > TAG_LIMITS.key &&
+          `the group would have the tag "${key}", and AWS takes keys of ${TAG_LIMITS.key} characters. Shorten it.`,
+      ),
+    ]);
+    return tags;
+  }
+}

@@ -1,0 +1,38 @@
+import { API_PORT } from "../endpoint/types";
+import type { Architecture } from "./instance-types";
+import type { JoinContract } from "./join-contract";
+import type { NodeOptions } from "./node-options";
+import { softwareFiles } from "./software";
+
+export const DEFAULT_JOIN_TIMEOUT_SECONDS = 900;
+
+/** The values that `files/join.sh` reads. They hold no secret. */
+export function nodeSettings(
+  contract: JoinContract,
+  options: NodeOptions,
+  architectures: readonly Architecture[],
+): Record<string, unknown> {
+  const { kubernetesVersion = contract.kubernetesVersion, labels = {} } = options;
+  // Sorted, so that reordering them replaces no node.
+  const pairs = Object.entries(labels).map(([key, value]) => `${key}=${value}`);
+  return {
+    server: `https://${contract.hostname}:${API_PORT}`,
+    forwards: contract.forwards.map(({ address, port, endpointPort }) => ({
+      address,
+      port,
+      target: `${contract.hostname}:${endpointPort}`,
+    })),
+    kubernetesVersion,
+    pauseImage: contract.pauseImage,
+    software: Object.fromEntries(
+      architectures.map((it) => [it, softwareFiles(kubernetesVersion, it, options.software)]),
+    ),
+    kubelet: options.kubelet ?? {},
+    kubeletFlags: { ...options.kubeletFlags, "node-labels": pairs.sort().join(",") },
+    taints: options.taints ?? [],
+    preInstallCommands: options.preInstallCommands,
+    preJoinCommands: options.preJoinCommands,
+    postJoinCommands: options.postJoinCommands,
+    joinTimeoutSeconds: options.joinTimeoutSeconds ?? DEFAULT_JOIN_TIMEOUT_SECONDS,
+  };
+}

@@ -1,0 +1,117 @@
+import { IamInstanceProfile } from "@cdktf/provider-aws/lib/iam-instance-profile";
+import { LaunchTemplate, type LaunchTemplateConfig } from "@cdktf/provider-aws/lib/launch-template";
+import { Construct } from "constructs";
+import { integerProblem, refuse, requireLiterals } from "../core/errors";
+import { NAME_LIMITS, uniqueName } from "../core/names";
+import { AwsEnvironment } from "../core/stack";
+import { textMap } from "../core/terraform";
+import { type IRole, Role, trustService } from "../identity/role";
+import type { ISecurityGroup } from "../network/security-group";
+import type { INetwork } from "../network/types";
+import type { Architecture } from "./instance-types";
+import { NodeImage } from "./node-image";
+import { clusterTags } from "./tags";
+import type { UserData } from "./user-data";
+
+export const DEFAULT_DISK_GIB = 50;
+
+export interface NodeTemplateOptions {
+  /** @default NodeImage.ubuntu() */
+  readonly image?: NodeImage;
+  /**
+   * The size of the root disk, which is gp3 and encrypted with the account's default key.
+   * @default 50
+   */
+  readonly diskGiB?: number;
+  /**
+   * The instances' role. It is granted what a node needs.
+   * @default - a role of their own
+   */
+  readonly role?: IRole;
+  /** Tags for the instances, their disks and their interfaces. */
+  readonly tags?: Readonly<Record<string, string>>;
+  /** Arguments of the launch template, set over ours. */
+  readonly launchTemplate?: Omit<LaunchTemplateConfig, "userData" | "region" | "lifecycle">;
+}
+
+export interface NodeTemplateProps extends NodeTemplateOptions {
+  readonly clusterName: string;
+  readonly network: INetwork;
+  readonly securityGroups: readonly ISecurityGroup[];
+  readonly architecture: Architecture;
+  /** @default - whoever launches an instance gives it */
+  readonly userData?: UserData;
+}
+
+/** A launch template for a cluster's nodes, and their role. */
+export class NodeTemplate extends Construct {
+  public readonly resource: LaunchTemplate;
+  public readonly role: IRole;
+
+  constructor(scope: Construct, id: string, props: NodeTemplateProps) {
+    super(scope, id);
+    const { image = NodeImage.ubuntu(), diskGiB = DEFAULT_DISK_GIB, userData } = props;
+    const { region } = props.network;
+    requireLiterals(this, { tags: props.tags });
+    refuse(this, [integerProblem("diskGiB", diskGiB, 8, 16_384)]);
+
+    this.role = props.role ?? new Role(this, "role", { trust: [trustService(this, "ec2")] });
+    this.grantNodeAccess(region);
+    const name = uniqueName(this, NAME_LIMITS.role);
+    const profile = new IamInstanceProfile(this, "profile", { name, role: this.role.roleName });
+
+    const { id: imageId, rootDevice } = image.bind(this, region, props.architecture);
+    const tags = textMap({
+      Name: uniqueName(scope, NAME_LIMITS.kubernetes),
+      ...props.tags,
+      ...clusterTags(props.clusterName),
+    });
+    this.resource = new LaunchTemplate(this, "template", {
+      region,
+      name,
+      imageId,
+      updateDefaultVersion: true,
+      userData: userData?.base64,
+      iamInstanceProfile: { arn: profile.arn },
+      vpcSecurityGroupIds: props.securityGroups.map((group) => group.securityGroupId),
+      // One hop keeps the node's role from every pod that is not on the host's network.
+      metadataOptions: { httpEndpoint: "enabled", httpTokens: "required", httpPutResponseHopLimit: 1 },
+      privateDnsNameOptions: { hostnameType: "resource-name", enableResourceNameDnsARecord: true },
+      blockDeviceMappings: [
+        {
+          deviceName: rootDevice,
+          ebs: { volumeType: "gp3", volumeSize: diskGiB, encrypted: "true", deleteOnTermination: "true" },
+        },
+      ],
+      tagSpecifications: ["instance", "volume", "network-interface"].map((resourceType) => ({ resourceType, tags })),
+      tags,
+      ...props.launchTemplate,
+      lifecycle: userData && { precondition: [userData.fits] },
+    });
+  }
+
+  /** Session Manager and image pulls. AWS's managed policy for the first would also read every SSM parameter. */
+  private grantNodeAccess(region: string): void {
+    const aws = AwsEnvironment.of(this);
+    this.role.addToPolicy({
+      actions: ["ssm:UpdateInstanceInformation"],
+      resources: [aws.arn("ec2", "instance/*", { region })],
+    });
+    this.role.addToPolicy({
+      // AWS offers no way to scope these.
+      actions: [
+        "ssmmessages:CreateControlChannel",
+        "ssmmessages:CreateDataChannel",
+        "ssmmessages:OpenControlChannel",
+        "ssmmessages:OpenDataChannel",
+        "ecr:GetAuthorizationToken",
+      ],
+      resources: ["*"],
+    });
+    this.role.addToPolicy({
+      actions: ["ecr:BatchGetImage", "ecr:GetDownloadUrlForLayer"],
+      // Another account's repository must allow it too.
+      resources: [aws.arn("ecr", "repository/*", { region: "*", account: "*" })],
+    });
+  }
+}

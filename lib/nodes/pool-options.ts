@@ -1,0 +1,72 @@
+import type { AutoscalingGroupConfig } from "@cdktf/provider-aws/lib/autoscaling-group";
+import { Token } from "cdktf";
+import type { IConstruct } from "constructs";
+import { hasToken, integerProblem, refuse, requireLiterals } from "../core/errors";
+import { type GroupPlan, bySize, planGroups } from "./group-plan";
+import { type Architecture, INSTANCE_TYPE, architectureOf } from "./instance-types";
+import type { NodeOptions } from "./node-options";
+import type { NodeTemplateOptions } from "./node-template";
+
+const MAX_SIZE = 10_000;
+/** The most that a group's mixed instances policy takes. */
+const MAX_TYPES = 40;
+
+export interface NodePoolOptions extends NodeOptions, NodeTemplateOptions {
+  /** Types of one architecture, in order of preference. */
+  readonly instanceTypes: readonly string[];
+  /** @default 1 */
+  readonly minSize?: number;
+  /**
+   * Above `minSize`, the autoscaler moves the pool between the two.
+   * @default - `minSize`
+   */
+  readonly maxSize?: number;
+  /**
+   * Uses spot instances, and replaces each early when EC2 says that it is at risk.
+   * @default false
+   */
+  readonly spot?: boolean;
+  /** Arguments of each Auto Scaling group, set over ours. */
+  readonly autoScalingGroup?: Partial<Omit<AutoscalingGroupConfig, "name" | "region" | "minSize" | "maxSize" | "tag">>;
+}
+
+export interface PoolPlan {
+  readonly architecture: Architecture;
+  readonly scales: boolean;
+  readonly groups: readonly GroupPlan[];
+}
+
+/** Merges the defaults in, and refuses what cannot work together. */
+export function planPool(scope: IConstruct, options: NodePoolOptions): PoolPlan {
+  const { minSize = options.maxSize === 0 ? 0 : 1, maxSize = minSize, spot } = options;
+  requireLiterals(scope, { instanceTypes: options.instanceTypes, spot });
+  const instanceTypes = [...new Set(options.instanceTypes)];
+  const of = (architecture: Architecture): string =>
+    instanceTypes.filter((it) => architectureOf(it) === architecture).join(", ");
+  refuse(scope, [
+    instanceTypes.length === 0 && `instanceTypes is empty. Name at least one, like "t3.large".`,
+    instanceTypes.length > MAX_TYPES && `instanceTypes has ${instanceTypes.length} types. Name at most ${MAX_TYPES}.`,
+    ...instanceTypes.map(
+      (type) => !INSTANCE_TYPE.test(type) && `instanceTypes has "${type}". Write a type like "t3.large".`,
+    ),
+    Boolean(of("arm64") && of("amd64")) &&
+      `instanceTypes mixes arm64 (${of("arm64")}) and x86 (${of("amd64")}), which need different images. Make a pool for each.`,
+    integerProblem("minSize", minSize, 0, MAX_SIZE),
+    options.maxSize !== undefined && integerProblem("maxSize", maxSize, 0, MAX_SIZE),
+    !hasToken([minSize, maxSize]) &&
+      minSize > maxSize &&
+      `minSize ${minSize} is above maxSize ${maxSize}. Raise maxSize.`,
+  ]);
+
+  const scales = minSize !== maxSize;
+  const sizes = bySize(instanceTypes).length;
+  if (scales && sizes > 1) requireLiterals(scope, { minSize, maxSize });
+  const groups = planGroups(instanceTypes, minSize, maxSize);
+  refuse(scope, [
+    scales &&
+      groups.some((group) => !Token.isUnresolved(group.maxSize) && group.maxSize === 0) &&
+      `maxSize ${maxSize} leaves no room for each of the ${sizes} sizes in instanceTypes. ` +
+        `Raise it to ${Math.max(minSize, 1) + sizes - 1}, or name fewer sizes.`,
+  ]);
+  return { architecture: architectureOf(instanceTypes[0]!), scales, groups };
+}
