@@ -8,3 +8,4 @@ export * from "./control-plane";
 export * from "./cluster";
 export * from "./addons/backup";
 export * from "./addons/keeper";
+export * from "./nodes";

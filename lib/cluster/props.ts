@@ -12,6 +12,7 @@ import type { IHostCluster } from "../host/types";
 import { cidrProblem, overlapProblems } from "../network/cidr";
 import { DEFAULT_VPC_CIDR } from "../network/network";
 import type { INetwork } from "../network/types";
+import type { ClusterNodesOptions } from "../nodes/cluster-nodes";
 import type { Certificates } from "../pki/certificates";
 
 export interface VirtualClusterProps extends KeeperOptions {
@@ -59,6 +60,8 @@ export interface VirtualClusterProps extends KeeperOptions {
   readonly dns?: DnsOptions;
   /** @default - internet-facing, with no allow-list */
   readonly endpoint?: EndpointOptions;
+  /** @default - nodes may dial anywhere, and get their software from its makers */
+  readonly nodes?: ClusterNodesOptions;
   /** @default Certificates.generated() */
   readonly certificates?: Certificates;
   /** @default - the pinned images, from their projects' registries */

@@ -11,6 +11,9 @@ import { HostNamespace } from "../host/host-namespace";
 import type { IGrantable } from "../identity/policy";
 import { Network } from "../network/network";
 import type { INetwork } from "../network/types";
+import { ClusterNodes } from "../nodes/cluster-nodes";
+import type { NodePool } from "../nodes/node-pool";
+import type { NodePoolOptions } from "../nodes/pool-options";
 import { Certificates } from "../pki/certificates";
 import { type VirtualClusterProps, resolveSettings } from "./props";
 
@@ -26,6 +29,7 @@ export class VirtualCluster extends Construct {
   public readonly endpoint: Endpoint;
   public readonly controlPlane: IControlPlane;
   public readonly keeper: Keeper;
+  public readonly nodes: ClusterNodes;
 
   constructor(scope: Construct, id: string, props: VirtualClusterProps) {
     super(scope, id);
@@ -59,6 +63,25 @@ export class VirtualCluster extends Construct {
       url: endpoint.url,
       region: this.network.region,
     });
+
+    const { clusterName, network } = this;
+    this.nodes = new ClusterNodes(this, "nodes", { ...props.nodes, clusterName, network, cni: settings.cni });
+    const route = endpoint.connect("nodes", network, this.nodes.securityGroup);
+    this.nodes.bind({
+      clusterName,
+      kubernetesVersion: settings.kubernetesVersion,
+      hostname: route.hostname,
+      forwards: this.controlPlane.nodeForwards,
+      secret: this.keeper.joinSecret,
+      pauseImage: images.pause,
+      cloudController: false,
+      ready: [...route.ready, this.keeper.ready],
+    });
+  }
+
+  /** Adds EC2 instances that join the cluster. */
+  public addNodePool(id: string, options: NodePoolOptions): NodePool {
+    return this.nodes.addNodePool(id, options);
   }
 
   /** A shell command that prints the admin kubeconfig. */

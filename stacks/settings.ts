@@ -1,0 +1,28 @@
+/** The stacks' settings come from environment variables. An empty one counts as not set. */
+
+export function setting(name: string): string | undefined {
+  return process.env[name]?.trim() || undefined;
+}
+
+/** Items with commas between them. */
+export function listSetting(name: string): string[] | undefined {
+  return setting(name)
+    ?.split(/\s*,\s*/)
+    .filter(Boolean);
+}
+
+export function numberSetting(name: string): number | undefined {
+  const value = setting(name);
+  if (value === undefined || /^\d+$/.test(value)) return value === undefined ? undefined : Number(value);
+  throw new Error(`${name} is "${value}". Give a whole number.`);
+}
+
+export function choiceSetting<const T extends string>(name: string, choices: readonly T[]): T | undefined {
+  const value = setting(name) as T | undefined;
+  if (value === undefined || choices.includes(value)) return value;
+  throw new Error(`${name} is "${value}". Use one of ${choices.join(", ")}.`);
+}
+
+export function flagSetting(name: string): boolean {
+  return choiceSetting(name, ["true", "false"]) === "true";
+}
