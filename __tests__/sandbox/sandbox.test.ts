@@ -1,11 +1,12 @@
 import assert from "node:assert";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { createServer, request } from "node:http";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { DescribeVpcsCommand, EC2Client } from "@aws-sdk/client-ec2";
 import { run } from "../../lib/sandbox/processes";
+import { contents, writeFiles } from "../support/folders";
 import { CLI, TEAM_ACCOUNT, until, useSandbox } from "../support/sandbox";
 
 const sandbox = useSandbox("--account", "audit=111122223333");
@@ -24,22 +25,9 @@ beforeAll(async () => {
 afterEach(() => assert.deepEqual(calls, []));
 afterAll(() => real.close());
 
-function writeFiles(files, folder = sandbox.folder()) {
-  for (const [name, content] of Object.entries(files)) {
-    mkdirSync(dirname(join(folder, name)), { recursive: true });
-    writeFileSync(join(folder, name), typeof content === "string" ? content : JSON.stringify(content));
-  }
-  return folder;
-}
-
-function contents(folder) {
-  const files = readdirSync(folder, { recursive: true }).filter((name) => statSync(join(folder, name)).isFile());
-  return Object.fromEntries(files.map((name) => [name, readFileSync(join(folder, name), "utf8")]));
-}
-
 function realHome() {
   const profile = `aws_access_key_id = REAL\naws_secret_access_key = REAL\nendpoint_url = ${realUrl}\n`;
-  return writeFiles({
+  return writeFiles(sandbox.folder(), {
     ".aws/config": `[default]\n${profile}[profile prod]\n${profile}`,
     ".kube/config": {
       clusters: [{ name: "prod", cluster: { server: realUrl } }],
@@ -111,17 +99,14 @@ describe("isolation", () => {
       },
       output: { accounts: { value: ["keys", "profile"].map((id) => `\${data.aws_caller_identity.${id}.account_id}`) } },
     };
-    writeFiles(
-      {
-        "terraform.app.tfstate": "real state",
-        "app/cdk.tf.json": stack,
-        "app/chart/Chart.yaml": { apiVersion: "v2", name: "chart", version: "1.0.0" },
-        "app/chart/templates/map.yaml": { apiVersion: "v1", kind: "ConfigMap", metadata: { name: "from-helm" } },
-        "app/.terraform.lock.hcl": "real lock file",
-        "app/.terraform/terraform.tfstate": { version: 3, backend: { type: "http", config: { address: realUrl } } },
-      },
-      project,
-    );
+    writeFiles(project, {
+      "terraform.app.tfstate": "real state",
+      "app/cdk.tf.json": stack,
+      "app/chart/Chart.yaml": { apiVersion: "v2", name: "chart", version: "1.0.0" },
+      "app/chart/templates/map.yaml": { apiVersion: "v1", kind: "ConfigMap", metadata: { name: "from-helm" } },
+      "app/.terraform.lock.hcl": "real lock file",
+      "app/.terraform/terraform.tfstate": { version: 3, backend: { type: "http", config: { address: realUrl } } },
+    });
     const before = contents(project);
 
     const outputs = JSON.parse(await fromRealShell(APPLY, join(project, "app")));
@@ -143,8 +128,10 @@ describe("isolation", () => {
       data: { terraform_remote_state: { other: { backend: type.replace("cloud", "remote"), config: settings() } } },
       output: { read: { value: "${data.terraform_remote_state.other.outputs.written}" } },
     };
-    await fromRealShell(APPLY, writeFiles({ "cdk.tf.json": writer }));
-    expect(JSON.parse(await fromRealShell(APPLY, writeFiles({ "cdk.tf.json": reader }))).read.value).toBe(type);
+    await fromRealShell(APPLY, writeFiles(sandbox.folder(), { "cdk.tf.json": writer }));
+    expect(
+      JSON.parse(await fromRealShell(APPLY, writeFiles(sandbox.folder(), { "cdk.tf.json": reader }))).read.value,
+    ).toBe(type);
   });
 
   test.each([
@@ -154,7 +141,7 @@ describe("isolation", () => {
     ["terraform init", { "main.tf": "" }, "can only confine .tf.json"],
     ["terraform init", { "cdk.tf.json": { provider: { google: {} } } }, "hashicorp/google"],
   ])("`%s` is refused with %j", async (command, files, message) => {
-    await expect(fromRealShell(command, writeFiles(files))).rejects.toThrow(message);
+    await expect(fromRealShell(command, writeFiles(sandbox.folder(), files))).rejects.toThrow(message);
   });
 
   test("the proxy that commands are given forwards nothing", async () => {

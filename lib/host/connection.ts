@@ -1,9 +1,11 @@
 import { DataAwsEksCluster } from "@cdktf/provider-aws/lib/data-aws-eks-cluster";
 import { HelmProvider, type HelmProviderKubernetes } from "@cdktf/provider-helm/lib/provider";
 import { KubernetesProvider } from "@cdktf/provider-kubernetes/lib/provider";
+import { TerraformStack } from "cdktf";
 import type { Construct } from "constructs";
 import { NAME_LIMITS, uniqueName } from "../core/names";
 import { expr, text } from "../core/terraform";
+import { KUBERNETES_PROVIDER_VERSIONS } from "../core/versions";
 import type { IEksCluster } from "../identity/pod-identity-role";
 import { type ExecSignIn, eksSignIn } from "./eks-sign-in";
 
@@ -35,6 +37,7 @@ export function hostProviders(
   scope: Construct,
   { exec, ...address }: Connection,
 ): { kubernetes: KubernetesProvider; helm: HelmProvider } {
+  TerraformStack.of(scope).addOverride("terraform.required_providers.kubernetes.version", KUBERNETES_PROVIDER_VERSIONS);
   const alias = uniqueName(scope, NAME_LIMITS.kubernetes);
   return {
     kubernetes: new KubernetesProvider(scope, "kubernetes", { alias, ...address, exec: exec && [exec] }),

@@ -4,6 +4,8 @@ import type { SeededHost } from "./runtime";
 
 /** What another process needs to use a sandbox that is up. */
 export interface SandboxRecord {
+  /** The process to interrupt, to end it. */
+  readonly pid: number;
   readonly folder: string;
   readonly awsEndpoint: string;
   readonly host: Omit<SeededHost, "client">;

@@ -11,7 +11,7 @@ import { startMoto } from "./aws/moto";
 import { conveniences, isolate, withoutDropped } from "./environment";
 import { startHostApi } from "./host/api";
 import { HOST_NAME, seedHost } from "./host/seed";
-import { simulatedPods, simulatePods } from "./host/simulated-pods";
+import { simulatedPods, simulatePods, WITHOUT_WEBHOOKS } from "./host/simulated-pods";
 import { Processes } from "./processes";
 import { type SandboxRecord, writeRecord } from "./record";
 import type { PodRuntime, RunningSandbox, Workspace } from "./runtime";
@@ -79,7 +79,7 @@ async function bringUp(workspace: Workspace, options: SandboxOptions): Promise<S
       address,
       bin: kubernetesBin,
       tokenReviewUrl: tokenReviewUrl(awsEndpoint, account),
-      placement: seeded ? placement : {},
+      placement: seeded ? placement : WITHOUT_WEBHOOKS,
     });
     if (!seeded) await simulatePods(api.client, processes.signal);
     return api;
@@ -123,7 +123,7 @@ async function bringUp(workspace: Workspace, options: SandboxOptions): Promise<S
   const running = { ...workspace, awsEndpoint, host, env: { ...withoutDropped(process.env), ...variables } };
   await runtime.start(running);
   const { client: _client, ...described } = host;
-  const record = { folder, awsEndpoint, host: described, variables, commandPrefix };
+  const record = { pid: process.pid, folder, awsEndpoint, host: described, variables, commandPrefix };
   writeRecord(record);
   return { ...running, record, stop: () => processes.stop() };
 }

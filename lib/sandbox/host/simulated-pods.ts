@@ -1,4 +1,4 @@
-import type { PodRuntime } from "../runtime";
+import type { Placement, PodRuntime } from "../runtime";
 import type { KubeClient, KubeObject } from "./client";
 
 const NODE = "simulated";
@@ -28,8 +28,14 @@ interface Claim extends KubeObject {
   };
 }
 
+/** No simulated pod can answer a webhook, so calling one would refuse every object that it covers. */
+export const WITHOUT_WEBHOOKS: Placement = {
+  apiServerFlags: ["--disable-admission-plugins=MutatingAdmissionWebhook,ValidatingAdmissionWebhook"],
+};
+
 export const simulatedPods: PodRuntime = {
   notice: "Pods are only simulated: the API admits them and they report Ready, but no container runs.",
+  prepare: async () => WITHOUT_WEBHOOKS,
   start: ({ host, processes }) => simulatePods(host.client, processes.signal),
 };
 

@@ -3,8 +3,8 @@ import { KUBERNETES_RELEASES } from "../../core/versions";
 const current = KUBERNETES_RELEASES["1.34"].version;
 const previous = KUBERNETES_RELEASES["1.33"].version;
 
-/** The Terraform providers that a sandbox offers, at the versions that the npm bindings ask for. */
-export const PROVIDERS = { aws: "6.25.0", kubernetes: "2.38.0", helm: "3.1.1", tls: "4.1.0" } as const;
+/** The Terraform providers that a sandbox offers, at the versions that stacks ask for. */
+export const PROVIDERS = { aws: "6.25.0", kubernetes: "2.37.1", helm: "3.1.1", tls: "4.1.0" } as const;
 
 /** The conda-forge packages of each tool. Each tool gets a folder of its own, on first use. */
 export const TOOLS = {

@@ -1,0 +1,163 @@
+import { CloudwatchLogGroup } from "@cdktf/provider-aws/lib/cloudwatch-log-group";
+import { EksAccessEntry } from "@cdktf/provider-aws/lib/eks-access-entry";
+import { EksAccessPolicyAssociation } from "@cdktf/provider-aws/lib/eks-access-policy-association";
+import { EksAddon } from "@cdktf/provider-aws/lib/eks-addon";
+import { EksCluster } from "@cdktf/provider-aws/lib/eks-cluster";
+import { type ITerraformDependable, Token } from "cdktf";
+import { Construct } from "constructs";
+import { refuse, requireLiterals } from "../../core/errors";
+import { AwsEnvironment } from "../../core/stack";
+import { json } from "../../core/terraform";
+import { DEFAULT_KUBERNETES_VERSION } from "../../core/versions";
+import { type IEksCluster, PodIdentityRole } from "../../identity/pod-identity-role";
+import { Role, trustService } from "../../identity/role";
+import { cidrProblem } from "../../network/cidr";
+import { Network } from "../../network/network";
+import type { INetwork } from "../../network/types";
+import { type HostNodeOptions, HostNodes } from "./host-nodes";
+import { loadBalancerControllerRole } from "./load-balancer-controller";
+import { attachAwsPolicies } from "./managed-policies";
+
+type Addon = "vpc-cni" | "kube-proxy" | "eks-pod-identity-agent" | "coredns" | "aws-ebs-csi-driver" | "cert-manager";
+
+export interface EksHostProps {
+  /** The name that cluster stacks give to `HostCluster.fromEks`. Changing it replaces the host. */
+  readonly clusterName: string;
+  /**
+   * It needs two zones or more, a way out from its private subnets, and the role tags that `Network` gives subnets.
+   * @default - a new one, 10.100.0.0/16 in three zones
+   */
+  readonly network?: INetwork;
+  /**
+   * The host's own version, which has no bearing on those of its virtual clusters.
+   * @default "1.34"
+   */
+  readonly kubernetesVersion?: string;
+  readonly nodes?: HostNodeOptions;
+  /**
+   * IAM roles that administer the host, by a name of your choice. Leave out the one that makes the host: it has access.
+   * @default - none
+   */
+  readonly adminRoleArns?: Readonly<Record<string, string>>;
+  /**
+   * Who may reach the host's own API from outside its VPC. With `[]` no one may, and Terraform must run inside.
+   * @default - any address, with IAM sign-in
+   */
+  readonly allowedCidrs?: string[];
+  /**
+   * Installs cert-manager, for clusters whose certificates come from it.
+   * @default false
+   */
+  readonly certManager?: boolean;
+  /** @default - each add-on stays at the version that EKS chose when it was installed */
+  readonly addonVersions?: Readonly<Partial<Record<Addon, string>>>;
+}
+
+/** An EKS cluster fit to be a host. `HostServices`, in a later stack, completes it. */
+export class EksHost extends Construct implements IEksCluster {
+  /** As it was given, so that another stack can use it without reading this one's state. */
+  public readonly clusterName: string;
+  public readonly clusterArn: string;
+  public readonly region: string;
+  public readonly network: INetwork;
+  public readonly cluster: EksCluster;
+  public readonly nodes: HostNodes;
+  /** It may only bind pods to target groups. Grant it more to use the controller for Ingresses too. */
+  public readonly loadBalancerControllerRole: PodIdentityRole;
+
+  constructor(scope: Construct, id: string, props: EksHostProps) {
+    super(scope, id);
+    const { clusterName, allowedCidrs, certManager, adminRoleArns = {}, addonVersions = {} } = props;
+    requireLiterals(this, { certManager, adminRoleArns, addonVersions });
+    refuse(this, [
+      !Token.isUnresolved(clusterName) &&
+        !/^[0-9A-Za-z][\w-]{0,99}$/.test(clusterName) &&
+        `clusterName "${clusterName}" is not an EKS name. Use up to 100 letters, digits, - and _, from a letter or digit.`,
+      ...(Token.isUnresolved(allowedCidrs) ? [] : (allowedCidrs ?? [])).map((it) => cidrProblem("allowedCidrs", it)),
+    ]);
+    this.clusterName = clusterName;
+    this.network = props.network ?? new Network(this, "network", { cidr: "10.100.0.0/16", zones: 3 });
+    const region = (this.region = this.network.region);
+    const { ids: subnetIds } = this.network.subnets("private");
+    refuse(this, [
+      !Token.isUnresolved(subnetIds) && subnetIds.length < 2 && "network has one zone, and EKS needs two. Add a zone.",
+      this.network.natAddresses?.length === 0 &&
+        "network has no NAT gateway, so the host could pull no image. Give it one.",
+    ]);
+
+    const role = new Role(this, "role", { trust: [trustService(this, "eks")] });
+    // EKS would make this group itself, and keep its logs for ever.
+    const logs = new CloudwatchLogGroup(this, "logs", {
+      region,
+      name: `/aws/eks/${clusterName}/cluster`,
+      retentionInDays: 90,
+    });
+    const isPublic = allowedCidrs?.length !== 0;
+    this.cluster = new EksCluster(this, "cluster", {
+      region,
+      name: clusterName,
+      version: props.kubernetesVersion ?? DEFAULT_KUBERNETES_VERSION,
+      roleArn: role.roleArn,
+      accessConfig: { authenticationMode: "API", bootstrapClusterCreatorAdminPermissions: true },
+      bootstrapSelfManagedAddons: false,
+      enabledClusterLogTypes: ["audit", "authenticator"],
+      vpcConfig: {
+        subnetIds,
+        endpointPrivateAccess: true,
+        endpointPublicAccess: isPublic,
+        // The provider takes a list that is left out to mean "leave it as it is".
+        publicAccessCidrs: isPublic ? (allowedCidrs ?? ["0.0.0.0/0"]) : undefined,
+      },
+      dependsOn: [logs, ...attachAwsPolicies(role, ["AmazonEKSClusterPolicy"])],
+    });
+    this.clusterArn = this.cluster.arn;
+    // By reference, so that whatever names the cluster is made after it.
+    const cluster = { clusterName: this.cluster.name, clusterArn: this.clusterArn, region };
+
+    const addon = (addonName: Addon, dependsOn: ITerraformDependable[], configuration?: object): EksAddon =>
+      new EksAddon(this, addonName, {
+        region,
+        clusterName: cluster.clusterName,
+        addonName,
+        addonVersion: addonVersions[addonName],
+        configurationValues: configuration && json(configuration),
+        resolveConflictsOnUpdate: "OVERWRITE",
+        dependsOn,
+      });
+    // Nodes are not ready without these, and the other add-ons are not without nodes.
+    const onNodes = [
+      // Control planes are many small pods: with prefixes a node takes 110 of them, not some 30.
+      addon("vpc-cni", [], { enableNetworkPolicy: "true", env: { ENABLE_PREFIX_DELEGATION: "true" } }),
+      addon("kube-proxy", []),
+      addon("eks-pod-identity-agent", []),
+    ];
+
+    const serviceAccount = "ebs-csi-controller-sa";
+    const storageRole = new PodIdentityRole(this, "storage", { cluster, namespace: "kube-system", serviceAccount });
+    const storagePolicies = attachAwsPolicies(storageRole, ["service-role/AmazonEBSCSIDriverPolicy"]);
+    this.loadBalancerControllerRole = loadBalancerControllerRole(this, cluster, this.cluster);
+
+    // An association takes a while to work, so nodes, which take minutes, come between it and its pods.
+    const associations = [storageRole.association, this.loadBalancerControllerRole.association];
+    const dependsOn = [...onNodes, ...associations, ...this.network.ready];
+    this.nodes = new HostNodes(this, "nodes", { ...props.nodes, region, cluster: this.cluster, subnetIds, dependsOn });
+    const dns = addon("coredns", [this.nodes.group]);
+    addon("aws-ebs-csi-driver", [dns, ...storagePolicies]);
+    if (certManager) addon("cert-manager", [dns]);
+
+    for (const [name, roleArn] of Object.entries(adminRoleArns)) this.addAdministrator(name, roleArn);
+  }
+
+  private addAdministrator(name: string, principalArn: string): void {
+    const scope = new Construct(this, `admin-${name}`);
+    const place = { region: this.region, clusterName: this.cluster.name };
+    const entry = new EksAccessEntry(scope, "entry", { ...place, principalArn });
+    const policy = "cluster-access-policy/AmazonEKSClusterAdminPolicy";
+    new EksAccessPolicyAssociation(scope, "policy", {
+      ...place,
+      principalArn: entry.principalArn,
+      policyArn: AwsEnvironment.of(this).arn("eks", policy, { region: "", account: "aws" }),
+      accessScope: { type: "cluster" },
+    });
+  }
+}

@@ -1,0 +1,48 @@
+import type { Release } from "@cdktf/provider-helm/lib/release";
+import { StorageClassV1 } from "@cdktf/provider-kubernetes/lib/storage-class-v1";
+import { TerraformStack } from "cdktf";
+import { Construct } from "constructs";
+import { refuse } from "../../core/errors";
+import { connectToEks, hostProviders } from "../connection";
+import type { EksHost } from "./eks-host";
+import { installLoadBalancerController, type LoadBalancerControllerOptions } from "./load-balancer-controller";
+
+export interface HostServicesProps {
+  /** It must be in another stack, which this one then follows. */
+  readonly host: EksHost;
+  readonly loadBalancerController?: LoadBalancerControllerOptions;
+}
+
+/** What a host needs that EKS has no add-on for: the load balancer controller, and a default storage class. */
+export class HostServices extends Construct {
+  public readonly loadBalancerController: Release;
+  public readonly storageClass: StorageClassV1;
+
+  constructor(scope: Construct, id: string, props: HostServicesProps) {
+    super(scope, id);
+    const stack = TerraformStack.of(this);
+    const hostStack = TerraformStack.of(props.host);
+    refuse(this, [
+      stack === hostStack &&
+        `host is "${props.host.node.path}", in the same stack, and a provider aimed at a cluster that its own stack makes fails when that is replaced. Put HostServices in a second stack.`,
+    ]);
+    stack.addDependency(hostStack);
+
+    const { clusterName, region } = props.host;
+    const { eks, connection } = connectToEks(this, { clusterName, region });
+    const { kubernetes, helm } = hostProviders(this, connection);
+
+    const facts = { clusterName: eks.name, region, vpcId: eks.vpcConfig.get(0).vpcId };
+    this.loadBalancerController = installLoadBalancerController(this, helm, facts, props.loadBalancerController);
+    this.storageClass = new StorageClassV1(this, "storage-class", {
+      provider: kubernetes,
+      metadata: { name: "gp3", annotations: { "storageclass.kubernetes.io/is-default-class": "true" } },
+      storageProvisioner: "ebs.csi.aws.com",
+      parameters: { type: "gp3", encrypted: "true" },
+      volumeBindingMode: "WaitForFirstConsumer",
+      allowVolumeExpansion: true,
+      // Deleting a namespace deletes its claims, and a claim here holds all that a cluster knows.
+      reclaimPolicy: "Retain",
+    });
+  }
+}
