@@ -35,7 +35,7 @@ export class VirtualCluster extends Construct {
     super(scope, id);
     const settings = resolveSettings(this, props);
     const { host, controlPlane = ControlPlane.nested(), certificates = Certificates.generated() } = props;
-    const images = resolveImages(settings.kubernetesVersion, props.images);
+    const images = resolveImages(this, settings.kubernetesVersion, props.images);
 
     this.clusterName = uniqueName(this, NAME_LENGTH);
     this.network = props.network ?? new Network(this, "network", { region: props.region ?? host.region });

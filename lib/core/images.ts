@@ -1,3 +1,5 @@
+import type { IConstruct } from "constructs";
+import { choiceProblem, refuse, requireLiterals } from "./errors";
 import { type Images, type KubernetesVersion, pinnedImages } from "./versions";
 
 export interface ImageOptions {
@@ -11,10 +13,21 @@ export interface ImageOptions {
   readonly overrides?: Partial<Images>;
 }
 
-export function resolveImages(version: KubernetesVersion, { mirror, overrides }: ImageOptions = {}): Images {
+export function resolveImages(
+  scope: IConstruct,
+  version: KubernetesVersion,
+  { mirror, overrides }: ImageOptions = {},
+): Images {
+  const pinned = pinnedImages(version);
+  requireLiterals(scope, { "images.overrides": overrides });
+  refuse(scope, [
+    mirror?.includes("://") &&
+      `images.mirror "${mirror}" has a scheme. Give only a host and a path, as in an image's name.`,
+    ...Object.keys(overrides ?? {}).map((key) => choiceProblem("a key of images.overrides", key, Object.keys(pinned))),
+  ]);
   const redirect = (image: string): string =>
     mirror === undefined ? image : mirror.replace(/\/$/, "") + image.slice(image.indexOf("/"));
-  const chosen = Object.entries(pinnedImages(version)).map(([component, image]) => [
+  const chosen = Object.entries(pinned).map(([component, image]) => [
     component,
     overrides?.[component as keyof Images] ?? redirect(image),
   ]);
