@@ -1,5 +1,5 @@
 import type { IncomingMessage } from "node:http";
-import { Agent, request } from "node:https";
+import { Agent, type AgentOptions, request } from "node:https";
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -24,7 +24,7 @@ export class KubeError extends Error {
   }
 }
 
-/** An administrator's client for an API server of the sandbox. */
+/** A client for an API server of the sandbox. It signs in by its token, or by a certificate in `tls`. */
 export class KubeClient {
   private readonly agent: Agent;
 
@@ -32,8 +32,9 @@ export class KubeClient {
     public readonly url: string,
     public readonly caCertificate: string,
     public readonly token: string,
+    tls: AgentOptions = {},
   ) {
-    this.agent = new Agent({ ca: caCertificate, keepAlive: true });
+    this.agent = new Agent({ ca: caCertificate, keepAlive: true, ...tls });
   }
 
   /** A PATCH is a JSON merge patch. */
@@ -72,7 +73,7 @@ export class KubeClient {
   private async open(method: string, path: string, body?: unknown, signal?: AbortSignal): Promise<IncomingMessage> {
     const payload = body === undefined ? "" : JSON.stringify(body);
     const headers = {
-      authorization: `Bearer ${this.token}`,
+      ...(this.token && { authorization: `Bearer ${this.token}` }),
       "content-type": method === "PATCH" ? "application/merge-patch+json" : "application/json",
       "content-length": Buffer.byteLength(payload),
     };
