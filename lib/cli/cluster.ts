@@ -1,4 +1,5 @@
 /** How every command finds a cluster: by the kubeconfig that its keeper publishes. */
+import { EC2Client, type Instance, paginateDescribeInstances } from "@aws-sdk/client-ec2";
 import {
   GetSecretValueCommand,
   ResourceNotFoundException,
@@ -7,7 +8,7 @@ import {
 } from "@aws-sdk/client-secrets-manager";
 import { secretName } from "../addons/keeper/settings";
 import { CLUSTER_TAG } from "../core/names";
-import { awsConfig } from "../keeper/aws";
+import { allPages, awsConfig, tagFilter } from "../keeper/aws";
 import { KubeApi } from "../keeper/kube-api";
 import type { ClusterOptions } from "./commands/cluster-options";
 
@@ -15,6 +16,8 @@ interface Kubeconfig {
   readonly clusters: readonly [{ cluster: { server: string; "certificate-authority-data": string } }];
   readonly users: readonly [{ user: { token: string } }];
 }
+
+export class NoSuchCluster extends Error {}
 
 /** A cluster by name. It need not exist any more: each method finds that out for itself. */
 export class Cluster {
@@ -70,6 +73,13 @@ export class Cluster {
     return new KubeApi(() => connection);
   }
 
+  /** Its EC2 instances, with those that ended in the last hour or so. */
+  public instances(): Promise<Instance[]> {
+    const Filters = [tagFilter(CLUSTER_TAG, this.name)];
+    const pages = paginateDescribeInstances({ client: this.aws(EC2Client) }, { Filters });
+    return allPages(pages, (page) => page.Reservations?.flatMap(({ Instances = [] }) => Instances));
+  }
+
   private async explainAbsence(): Promise<never> {
     // A grant to read one kubeconfig does not include listing, and the hint is only a courtesy.
     const names = await this.neighbours().catch((): string[] => []);
@@ -79,7 +89,7 @@ export class Cluster {
       );
     }
     const hint = names.length > 0 ? `There are: ${names.join(", ")}.` : "Check the name, --region and --profile.";
-    throw new Error(`There is no cluster ${this.name} in ${this.region}. ${hint}`);
+    throw new NoSuchCluster(`There is no cluster ${this.name} in ${this.region}. ${hint}`);
   }
 
   private async neighbours(): Promise<string[]> {

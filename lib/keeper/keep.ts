@@ -2,35 +2,31 @@ import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type ChoreName, type KeeperSettings } from "../addons/keeper/settings";
-import type { Chore, ChoreContext, Round } from "./chore";
+import type { Chore, ChoreContext, ChoreState, Round } from "./chore";
 import { CHORES } from "./chores";
 import { adminApi, hostApi } from "./connections";
-import { messageOf } from "./failures";
+import { Refusal, messageOf } from "./failures";
 
 const LONGEST_RETRY_SECONDS = 30;
-
-interface ChoreState {
-  succeededAt?: string;
-  problem?: string;
-  facts?: object;
-}
 
 /** Runs each chore on its own, for ever, so that one that fails holds up no other. */
 export async function keep(settingsFile: string): Promise<void> {
   const settings = JSON.parse(readFileSync(settingsFile, "utf8")) as KeeperSettings;
   const { clusterName, admin, chores } = settings;
-  const states = new Map((Object.keys(chores) as ChoreName[]).map((name) => [name, {} as ChoreState]));
+  const states = new Map(
+    (Object.keys(chores) as ChoreName[]).map((name) => [name, { succeeded: false } as ChoreState]),
+  );
   serveReadiness(states, settings.listen);
-  const shared = { clusterName, api: adminApi(admin), host: hostApi(settings.hostTokenFolder) };
+  const shared = { clusterName, states, api: adminApi(admin), host: hostApi(settings.hostTokenFolder) };
   await Promise.all(
-    [...states].map(async ([name, state]) => {
+    [...states].map(([name, state]) => {
       const context: ChoreContext = {
         ...shared,
         log: (message) => console.log(`${name}: ${message}`),
         report: (facts) => void (state.facts = facts),
       };
-      const chore = (await CHORES[name]()) as Chore<unknown>;
-      await repeat(chore(chores[name], context), state, context.log);
+      const chore = CHORES[name] as Chore<unknown>;
+      return repeat(chore(chores[name], context), state, context.log);
     }),
   );
 }
@@ -40,13 +36,14 @@ async function repeat(round: Round, state: ChoreState, log: ChoreContext["log"])
     let seconds: number;
     try {
       seconds = await round();
-      if (state.problem !== undefined || !state.succeededAt) log("in order");
-      Object.assign(state, { succeededAt: new Date().toISOString(), problem: undefined });
+      if (state.problem !== undefined || !state.succeeded) log("in order");
+      Object.assign(state, { succeeded: true, problem: undefined, refusedSince: undefined });
       failures = 0;
     } catch (error) {
       const problem = messageOf(error);
       if (problem !== state.problem) log(`failed, and will try again: ${problem}`);
       state.problem = problem;
+      state.refusedSince = error instanceof Refusal ? (state.refusedSince ?? Date.now()) : undefined;
       seconds = Math.min(0.5 * 1.5 ** failures++, LONGEST_RETRY_SECONDS);
     }
     await sleep(seconds * 1000);
@@ -55,7 +52,7 @@ async function repeat(round: Round, state: ChoreState, log: ChoreContext["log"])
 
 function serveReadiness(states: ReadonlyMap<string, ChoreState>, address: KeeperSettings["listen"]): void {
   createServer((_, response) => {
-    const waiting = [...states].filter(([, state]) => !state.succeededAt);
+    const waiting = [...states].filter(([, state]) => !state.succeeded);
     response.writeHead(waiting.length > 0 ? 503 : 200);
     response.end(waiting.map(([name, state]) => `${name}: ${state.problem ?? "not done yet"}\n`).join(""));
   }).listen(address);

@@ -5,6 +5,8 @@ import { text } from "node:stream/consumers";
 
 const TIMEOUT_MS = 35_000;
 const PAGE_SIZE = "200";
+/** A cluster's CA may be an intermediate, and is then trusted without its root. */
+export const TRUST = { allowPartialTrustChain: true };
 
 export interface Connection {
   readonly server: string;
@@ -99,7 +101,7 @@ export class KubeApi {
       "user-agent": "virtual-clusters",
       ...(token && { authorization: `Bearer ${token}` }),
     };
-    const call = request(server + path, { ...tls, method, headers, timeout: TIMEOUT_MS });
+    const call = request(server + path, { ...tls, ...TRUST, method, headers, timeout: TIMEOUT_MS });
     call.on("timeout", () => call.destroy(new Error(`${server} did not answer in ${TIMEOUT_MS / 1000} s`)));
     // Once there is a response, reading it reports the failure.
     call.on("error", () => {});

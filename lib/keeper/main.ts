@@ -1,8 +1,13 @@
+// Behind an `import()`, esbuild would keep every command of each AWS client: a megabyte more to ship and to hold.
+import { awaitVerdict } from "./chores/verdict";
 import { messageOf } from "./failures";
+import { keep } from "./keep";
+import { teardown } from "./teardown/teardown";
 
-/** Each takes one argument, and loads only its own code. */
 const COMMANDS: Record<string, (argument: string) => Promise<void>> = {
-  keep: async (settingsFile) => (await import("./keep.js")).keep(settingsFile),
+  keep,
+  await: (settings) => awaitVerdict(JSON.parse(settings)),
+  teardown: (settings) => teardown(JSON.parse(settings)),
 };
 
 // A container's first process has no default handler. Every step is safe to repeat, so nothing needs finishing.

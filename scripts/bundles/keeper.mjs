@@ -15,11 +15,26 @@ const compress = {
   },
 };
 
+// The SDK describes every operation of a service in one file. A key like `[_xN]` could have side effects, so esbuild
+// keeps the unused ones: 700 kB for EC2. Written out, the keys are plainly harmless.
+const literalKeys = {
+  name: "literal-keys",
+  setup(build) {
+    build.onLoad({ filter: /@aws-sdk.*schemas_\d+\.js$/ }, ({ path }) => {
+      const source = readFileSync(path, "utf8");
+      const names = new Map([...source.matchAll(/^const (_\w+) = ("\w+");$/gm)].map(([, name, text]) => [name, text]));
+      return {
+        contents: source.replace(/\[(_\w+)\]:/g, (key, name) => (names.has(name) ? `${names.get(name)}:` : key)),
+      };
+    });
+  },
+};
+
 export default {
   entryPoints: ["lib/keeper/start.ts", "lib/keeper/main.ts"],
   outdir: "dist/keeper",
   minify: true,
   // Only the AWS SDK's ES modules let unused commands be dropped.
   mainFields: ["module", "main"],
-  plugins: [compress],
+  plugins: [literalKeys, compress],
 };

@@ -1,19 +1,30 @@
 import { RoleBindingV1 } from "@cdktf/provider-kubernetes/lib/role-binding-v1";
-import { RoleV1 } from "@cdktf/provider-kubernetes/lib/role-v1";
+import { RoleV1, type RoleV1Rule } from "@cdktf/provider-kubernetes/lib/role-v1";
 import type { ITerraformDependable } from "cdktf";
 import type { Construct } from "constructs";
+import { type PolicyRule, rule } from "../../core/rbac";
 import type { HostNamespace } from "../../host/host-namespace";
 import { podLabels } from "../../host/workload";
-import { CONTROLLER_SECRET } from "./settings";
+import { CONTROLLER_SECRET, IN_SERVICE_CONFIG_MAP, VERDICT_CONFIG_MAP } from "./settings";
 
-/** Lets a service account write the keeper's own objects on the host, and see nothing else there. */
-export function hostAccess(scope: Construct, namespace: HostNamespace, account: string): ITerraformDependable[] {
-  // Unlike a POST, a server-side apply names its object, so that `create` too can be narrowed to one.
-  const verbs = ["get", "create", "patch"];
-  const role = new RoleV1(scope, "host-role", {
-    ...namespace.place(account),
-    rule: [{ apiGroups: [""], resources: ["secrets"], resourceNames: [CONTROLLER_SECRET], verbs }],
-  });
+// Unlike a POST, a server-side apply names its object, so that `create` too can be narrowed to one.
+const APPLY = ["get", "create", "patch"];
+
+export const KEEPER_HOST_RULES: readonly PolicyRule[] = [
+  rule("", ["secrets"], APPLY, [CONTROLLER_SECRET]),
+  rule("", ["configmaps"], APPLY, [VERDICT_CONFIG_MAP]),
+  rule("", ["configmaps"], ["get"], [IN_SERVICE_CONFIG_MAP]),
+  rule("batch", ["cronjobs"], ["get"], ["backup"]),
+];
+
+/** Lets the pods of a workload made with `aws` and `hostToken` call the host's API, within their namespace. */
+export function hostAccess(
+  scope: Construct,
+  namespace: HostNamespace,
+  account: string,
+  rules: readonly PolicyRule[],
+): ITerraformDependable[] {
+  const role = new RoleV1(scope, "host-role", { ...namespace.place(account), rule: rules as RoleV1Rule[] });
   const binding = new RoleBindingV1(scope, "host-binding", {
     ...namespace.place(account),
     roleRef: { apiGroup: "rbac.authorization.k8s.io", kind: "Role", name: role.metadata.name },

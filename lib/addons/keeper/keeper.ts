@@ -10,9 +10,10 @@ import type { Images } from "../../core/versions";
 import type { HostNamespace } from "../../host/host-namespace";
 import { Deployment } from "../../host/workload";
 import type { Role } from "../../identity/role";
-import { hostAccess } from "./host-access";
+import { KEEPER_HOST_RULES, hostAccess } from "./host-access";
+import { grantOnNodes } from "./node-account";
 import { ObjectList } from "./object-list";
-import { Program } from "./program";
+import { HOST_TOKEN_FOLDER, Program } from "./program";
 import { PublishedSecret, type PublishedSecretOptions } from "./published-secret";
 import {
   CONTROLLER_SECRET,
@@ -20,9 +21,11 @@ import {
   type ChoreSettings,
   type KeeperSettings,
   type KubeconfigsSettings,
+  type NodeAccount,
   type SecretLocation,
   controllerFiles,
 } from "./settings";
+import { Verdict } from "./verdict";
 
 const NAME = "keeper";
 const SETTINGS_FOLDER = "/etc/keeper";
@@ -40,6 +43,12 @@ export interface KeeperOptions {
    * @default 86400
    */
   readonly joinTokenLifetimeSeconds?: number;
+  /**
+   * How long disruption budgets may hold up a node that its group is removing, up to two hours.
+   * Terraform waits 30 minutes for a pool that is removed.
+   * @default 1200
+   */
+  readonly drainTimeoutSeconds?: number;
 }
 
 export interface KeeperProps extends KeeperOptions {
@@ -50,6 +59,11 @@ export interface KeeperProps extends KeeperOptions {
   readonly url: string;
   /** The region of the cluster's nodes, where its secrets go. */
   readonly region: string;
+  /**
+   * A role with `keeperNodeStatements`, if the nodes are in another account.
+   * @default - they are in the keeper's own
+   */
+  readonly nodeRoleArn?: string;
 }
 
 export interface KubeconfigOptions extends PublishedSecretOptions {
@@ -78,6 +92,10 @@ export class Keeper extends Construct {
   public readonly kubeconfig: PublishedSecret;
   /** Complete once every chore has succeeded with the current settings. */
   public readonly ready: ITerraformDependable;
+  public readonly nodeAccount: NodeAccount;
+  private readonly namespaces: string[] = [];
+  private readonly revision: string;
+  private verdict?: Verdict;
   private readonly objects = new ObjectList(this);
   private readonly joinSecrets: SecretLocation[] = [];
   private readonly kubeconfigs: KubeconfigsSettings[number][] = [];
@@ -90,10 +108,17 @@ export class Keeper extends Construct {
     private readonly props: KeeperProps,
   ) {
     super(scope, id);
-    const { namespace, controlPlane, manifests = [], joinTokenLifetimeSeconds = 24 * HOUR } = props;
+    const {
+      namespace,
+      controlPlane,
+      manifests = [],
+      joinTokenLifetimeSeconds = 24 * HOUR,
+      drainTimeoutSeconds = 1200,
+    } = props;
     requireLiterals(this, { joinTokenLifetimeSeconds });
     refuse(this, [
       integerProblem("joinTokenLifetimeSeconds", joinTokenLifetimeSeconds, 30, 24 * HOUR),
+      integerProblem("drainTimeoutSeconds", drainTimeoutSeconds, 0, 2 * HOUR),
       !Array.isArray(manifests) && "manifests is not a list. Give a list of Kubernetes objects.",
     ]);
     if (joinTokenLifetimeSeconds < HOUR) {
@@ -103,21 +128,27 @@ export class Keeper extends Construct {
     }
 
     this.program = new Program(this, namespace, props.images.keeper, controlPlane.admin);
+    this.nodeAccount = { region: props.region, roleArn: props.nodeRoleArn };
     this.chores = {
-      objects: { file: `${SETTINGS_FOLDER}/objects` },
+      objects: { file: `${SETTINGS_FOLDER}/objects`, namespaces: this.namespaces },
       joinSecrets: { tokenLifetimeSeconds: joinTokenLifetimeSeconds, secrets: this.joinSecrets },
       kubeconfigs: this.kubeconfigs,
       controllerAccess: this.controllers,
+      drain: { ...this.nodeAccount, timeoutSeconds: drainTimeoutSeconds },
+      status: {},
     };
     const settings: KeeperSettings = {
       version: 1,
       clusterName: namespace.name,
       admin: this.program.adminFiles,
-      hostTokenFolder: "/var/run/secrets/kubernetes.io/serviceaccount",
+      hostTokenFolder: HOST_TOKEN_FOLDER,
       listen: { port: HEALTH_PORT },
       chores: this.chores,
     };
     const files = { "settings.json": json(settings), objects: expr`base64gzip(jsonencode(${this.objects.items}))` };
+    // A Secret, since users' objects may be Secrets.
+    const volume = namespace.addSecret(this, NAME, files);
+    this.revision = expr`sha1(join("", ${[volume.revision, this.program.revision]}))`;
     const container = this.program.container(NAME, ["keep", `${SETTINGS_FOLDER}/settings.json`], {
       settings: SETTINGS_FOLDER,
     });
@@ -127,12 +158,19 @@ export class Keeper extends Construct {
       aws: true,
       hostToken: true,
       singleton: true,
-      containers: [{ ...container, readiness: { path: "/readyz", port: HEALTH_PORT } }],
-      // A Secret, since users' objects may be Secrets.
-      volumes: { ...this.program.volumes, settings: namespace.addSecret(this, NAME, files) },
-      dependsOn: [...controlPlane.ready, ...hostAccess(this, namespace, NAME)],
+      containers: [
+        { ...container, env: { REVISION: this.revision }, readiness: { path: "/readyz", port: HEALTH_PORT } },
+      ],
+      volumes: { ...this.program.volumes, settings: volume },
+      dependsOn: [...controlPlane.ready, ...hostAccess(this, namespace, NAME, KEEPER_HOST_RULES)],
     });
-    this.ready = this.deployment.resource;
+    const latest = (): ITerraformDependable => this.verdict?.resource ?? this.deployment.resource;
+    this.ready = {
+      get fqn(): string {
+        return latest().fqn;
+      },
+    };
+    grantOnNodes(this, this.role, namespace.name, this.nodeAccount);
 
     this.joinSecret = this.addJoinSecret("nodes");
     this.kubeconfig = this.addKubeconfig("admin");
@@ -145,14 +183,21 @@ export class Keeper extends Construct {
     return this.deployment.role;
   }
 
-  /** Applies objects that a part of the library needs in the cluster. */
+  /** Applies objects that a part of the library needs. A namespace that they lack is made, and never deleted. */
   public addObjects(objects: readonly KubernetesObject[]): void {
     this.objects.add(objects);
+    for (const { namespace } of objects.map(({ metadata }) => metadata)) {
+      if (namespace && !this.namespaces.includes(namespace)) this.namespaces.push(namespace);
+    }
   }
 
-  /** Applies a user's objects. */
+  /** Applies a user's objects. The API may refuse those, so from the first of them on a deploy asks for the reason. */
   public addManifests(manifests: readonly KubernetesObject[]): void {
     this.objects.add(manifests);
+    if (manifests.length === 0 || this.verdict) return;
+    this.addChore("verdict", {});
+    const { deployment, program, revision } = this;
+    this.verdict = new Verdict(this, "verdict", { namespace: this.props.namespace, deployment, program, revision });
   }
 
   /** Publishes one more join secret, with tokens of its own. Removing it deletes them. */
@@ -181,6 +226,7 @@ export class Keeper extends Construct {
       keys: [kubeconfig, token],
       file: kubeconfig,
       resource: this.ready,
+      optional: true,
     };
   }
 

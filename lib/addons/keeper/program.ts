@@ -5,9 +5,10 @@ import type { Mountable } from "../../core/kubernetes";
 import { packageAsset } from "../../core/package-asset";
 import { expr } from "../../core/terraform";
 import type { HostNamespace } from "../../host/host-namespace";
-import type { Container, Pod } from "../../host/pod-template";
+import type { Container } from "../../host/pod-template";
 import type { AdminFiles } from "./settings";
 
+export const HOST_TOKEN_FOLDER = "/var/run/secrets/kubernetes.io/serviceaccount";
 const FOLDER = "/keeper";
 const ADMIN_FOLDER = "/var/run/secrets/admin";
 /** The program mostly sleeps, so memory counts for more than speed. */
@@ -16,7 +17,9 @@ const NODE_FLAGS = ["--max-semi-space-size=1", "--no-opt"];
 /** The bundle of lib/keeper in a ConfigMap, for the stock Node image to run as the cluster's administrator. */
 export class Program {
   public readonly adminFiles: AdminFiles;
-  public readonly volumes: NonNullable<Pod["volumes"]>;
+  public readonly volumes: { readonly program: Mountable; readonly admin: Mountable };
+  /** Changes with the code and the image. */
+  public readonly revision: string;
 
   constructor(
     scope: Construct,
@@ -35,6 +38,7 @@ export class Program {
     const program: Mountable = { kind: "ConfigMap", name: "keeper", resource, revision: folder };
     // The certificate is read anew for each call, so a renewal needs no restart.
     this.volumes = { program, admin: { ...secret, keys: Object.values(keys), revision: undefined } };
+    this.revision = `${folder} ${image}`;
     const path = (key: string): string => `${ADMIN_FOLDER}/${key}`;
     this.adminFiles = { server, ca: path(keys.ca), certificate: path(keys.certificate), key: path(keys.key) };
   }

@@ -1,4 +1,5 @@
 /** What the construct tells the program. Both import this file, so it must load nothing of cdktf's. */
+import { ownerTag } from "../../core/names";
 
 /** Each chore's settings, by the name under which `lib/keeper/chores/index.ts` lists it. */
 export interface ChoreSettings {
@@ -6,6 +7,11 @@ export interface ChoreSettings {
   readonly joinSecrets: JoinSecretsSettings;
   readonly kubeconfigs: KubeconfigsSettings;
   readonly controllerAccess: ControllerAccessSettings;
+  readonly drain: DrainSettings;
+  readonly volumeTags: NodeAccount;
+  readonly resume: object;
+  readonly status: object;
+  readonly verdict: object;
 }
 
 export type ChoreName = keyof ChoreSettings;
@@ -32,6 +38,8 @@ export interface AdminFiles {
 export interface ObjectsSettings {
   /** Holds a JSON list, gzipped and in base64: one operator's CRDs can outgrow a Secret. */
   readonly file: string;
+  /** Made if they are missing, and never deleted. */
+  readonly namespaces: readonly string[];
 }
 
 export interface SecretLocation {
@@ -52,6 +60,46 @@ export type KubeconfigsSettings = readonly (SecretLocation & {
 
 /** Service accounts in `kube-system`. */
 export type ControllerAccessSettings = readonly string[];
+
+/** Where the cluster's nodes, load balancers and volumes are. */
+export interface NodeAccount {
+  readonly region: string;
+  /** The way into another account. Its owner makes the role after the cluster, and may remove it before. */
+  readonly roleArn?: string;
+}
+
+export interface DrainSettings extends NodeAccount {
+  readonly timeoutSeconds: number;
+}
+
+export interface TeardownSettings extends NodeAccount {
+  readonly clusterName: string;
+  readonly admin: AdminFiles;
+  /** A file that is there unless the cluster is being destroyed. */
+  readonly inServiceFile: string;
+  readonly timeoutSeconds: number;
+}
+
+export interface VerdictWaitSettings extends Pick<KeeperSettings, "clusterName" | "hostTokenFolder"> {
+  readonly revision: string;
+}
+
+/** The ConfigMap on the host in which the keeper tells a deploy how it went. */
+export const VERDICT_CONFIG_MAP = "keeper-verdict";
+
+/** The ConfigMap on the host that Terraform deletes first in a destroy, and at no other time. */
+export const IN_SERVICE_CONFIG_MAP = "in-service";
+
+/** The tags in which the keeper records what only a volume's PersistentVolume knows. */
+export const VOLUME_TAGS = { reclaim: "virtual-clusters/reclaim", claim: "virtual-clusters/claim" } as const;
+
+/** Either tag marks a network interface as a cluster's. The second is the one that AWS's own CNI sets. */
+export function interfaceTags(clusterName: string): [key: string, value: string][] {
+  return [
+    [ownerTag(clusterName), "owned"],
+    ["cluster.k8s.amazonaws.com/name", clusterName],
+  ];
+}
 
 /** The Secret on the host in which the keeper keeps controllers' credentials. Terraform never reads it. */
 export const CONTROLLER_SECRET = "controller-access";

@@ -1,9 +1,11 @@
 import type { Command } from "commander";
 import { kubeconfig } from "./kubeconfig";
 import { sandbox } from "./sandbox";
+import { status } from "./status";
+import { sweep } from "./sweep";
 
 /**
  * Each of these only declares a command. Its action loads the code that does the work with `import()`,
  * so that `--help` stays quick.
  */
-export const commands: readonly ((program: Command) => void)[] = [sandbox, kubeconfig];
+export const commands: readonly ((program: Command) => void)[] = [sandbox, kubeconfig, status, sweep];

@@ -1,10 +1,23 @@
 import type { ChoreName, ChoreSettings } from "../../addons/keeper/settings";
 import type { Chore } from "../chore";
+import { controllerAccess } from "./controller-access";
+import { drain } from "./drain";
+import { joinSecrets } from "./join-secrets";
+import { kubeconfigs } from "./kubeconfigs";
+import { objects } from "./objects";
+import { resume } from "./resume";
+import { status } from "./status";
+import { verdict } from "./verdict";
+import { volumeTags } from "./volume-tags";
 
-/** A chore's code, and the AWS client that it needs, are loaded only where it is on. */
-export const CHORES: { readonly [Name in ChoreName]: () => Promise<Chore<ChoreSettings[Name]>> } = {
-  objects: async () => (await import("./objects.js")).objects,
-  joinSecrets: async () => (await import("./join-secrets.js")).joinSecrets,
-  kubeconfigs: async () => (await import("./kubeconfigs.js")).kubeconfigs,
-  controllerAccess: async () => (await import("./controller-access.js")).controllerAccess,
+export const CHORES: { readonly [Name in ChoreName]: Chore<ChoreSettings[Name]> } = {
+  objects,
+  joinSecrets,
+  kubeconfigs,
+  controllerAccess,
+  drain,
+  volumeTags,
+  resume,
+  status,
+  verdict,
 };

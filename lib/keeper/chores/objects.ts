@@ -6,7 +6,7 @@ import { type ObjectsSettings, describeObject, objectKey } from "../../addons/ke
 import type { KubernetesObject } from "../../core/kubernetes";
 import type { Chore, ChoreContext } from "../chore";
 import { Refusal, forEvery, messageOf } from "../failures";
-import { ApiError, hasStatus } from "../kube-api";
+import { ApiError, type KubeApi, hasStatus } from "../kube-api";
 import { applyOrReplace, isSecret } from "../objects/apply";
 import { Discovery, objectPath } from "../objects/discovery";
 import { type Entry, Inventory } from "../objects/inventory";
@@ -19,7 +19,7 @@ const LAST = ["APIService", "MutatingWebhookConfiguration", "ValidatingWebhookCo
 /** One that has ended and been cleaned up must not run again. */
 const RUN_ONCE = ["Job", "Pod"];
 
-export const objects: Chore<ObjectsSettings> = ({ file }, context) => {
+export const objects: Chore<ObjectsSettings> = ({ file, namespaces }, context) => {
   // Read now: when the file changes, it is for the next pod.
   const packed = Buffer.from(readFileSync(file, "utf8"), "base64");
 
@@ -33,6 +33,7 @@ export const objects: Chore<ObjectsSettings> = ({ file }, context) => {
     ];
     const last = wanted.filter(({ kind }) => LAST.includes(kind));
     const applyAll = async (): Promise<void> => {
+      await forEvery(namespaces, (name) => ensureNamespace(context.api, name, wanted));
       await forEvery(stages, (stage) => pass.applyStage(stage));
       await pass.applyStage(last);
     };
@@ -46,6 +47,12 @@ export const objects: Chore<ObjectsSettings> = ({ file }, context) => {
     return pass.unrepaired.length > 0 ? 60 : 600;
   };
 };
+
+async function ensureNamespace(api: KubeApi, name: string, wanted: readonly KubernetesObject[]): Promise<void> {
+  const listed = wanted.some(({ kind, metadata }) => kind === "Namespace" && metadata.name === name);
+  if (listed || (await api.get(`/api/v1/namespaces/${name}`))) return;
+  await api.create("/api/v1/namespaces", { metadata: { name } });
+}
 
 class Pass {
   public readonly discovery: Discovery;

@@ -1,0 +1,53 @@
+import type { Construct } from "constructs";
+import { CLUSTER_TAG, ownerTag } from "../../core/names";
+import { AwsEnvironment } from "../../core/stack";
+import type { IGrantable, PolicyStatement } from "../../identity/policy";
+import { type NodeAccount, VOLUME_TAGS, interfaceTags } from "./settings";
+
+/** All that the keeper and the teardown hook do in the account of a cluster's nodes, which is that of `scope`. */
+export function keeperNodeStatements(scope: Construct, clusterName: string, region: string): PolicyStatement[] {
+  const arn = (service: string, resource: string): string[] => [
+    AwsEnvironment.of(scope).arn(service, resource, { region }),
+  ];
+  return [
+    {
+      actions: [
+        "autoscaling:DescribeAutoScalingGroups",
+        "ec2:DescribeNetworkInterfaces",
+        "ec2:DescribeSecurityGroups",
+        "ec2:DescribeSpotInstanceRequests",
+        "ec2:DescribeVolumes",
+        "elasticloadbalancing:DescribeLoadBalancers",
+        "elasticloadbalancing:DescribeTags",
+        "elasticloadbalancing:DescribeTargetGroups",
+      ],
+      resources: ["*"],
+    },
+    {
+      actions: ["autoscaling:CompleteLifecycleAction", "autoscaling:RecordLifecycleActionHeartbeat"],
+      resources: arn("autoscaling", "autoScalingGroup:*:autoScalingGroupName/*"),
+      conditions: { StringEquals: { [`aws:ResourceTag/${CLUSTER_TAG}`]: clusterName } },
+    },
+    {
+      actions: ["ec2:CreateTags"],
+      resources: arn("ec2", "volume/*"),
+      conditions: {
+        StringEquals: { [`aws:ResourceTag/${ownerTag(clusterName)}`]: "owned" },
+        "ForAllValues:StringEquals": { "aws:TagKeys": Object.values(VOLUME_TAGS) },
+      },
+    },
+    ...interfaceTags(clusterName).map(([key, value]) => ({
+      actions: ["ec2:DeleteNetworkInterface"],
+      resources: arn("ec2", "network-interface/*"),
+      conditions: { StringEquals: { [`aws:ResourceTag/${key}`]: value } },
+    })),
+  ];
+}
+
+export function grantOnNodes(scope: Construct, keeper: IGrantable, clusterName: string, account: NodeAccount): void {
+  const statements = account.roleArn
+    ? // Pod Identity's session tags pass on to the next role.
+      [{ actions: ["sts:AssumeRole", "sts:TagSession"], resources: [account.roleArn] }]
+    : keeperNodeStatements(scope, clusterName, account.region);
+  for (const statement of statements) keeper.addToPolicy(statement);
+}

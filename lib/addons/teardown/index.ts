@@ -1,0 +1,1 @@
+export { Teardown, type TeardownOptions, type TeardownProps } from "./teardown";

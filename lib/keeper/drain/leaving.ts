@@ -1,0 +1,32 @@
+import type { AutoScalingGroup } from "@aws-sdk/client-auto-scaling";
+import { type EC2Client, paginateDescribeSpotInstanceRequests } from "@aws-sdk/client-ec2";
+import { allPages } from "../aws";
+
+export interface Leaving {
+  readonly instanceId: string;
+  /** The group whose hook holds the instance. Nothing holds one that has had a spot notice. */
+  readonly heldBy?: string;
+}
+
+/** The instances that their groups are removing, or that EC2 is about to take back. */
+export async function leavingInstances(ec2: EC2Client, groups: readonly AutoScalingGroup[]): Promise<Leaving[]> {
+  const noticed = groups.some(hasSpot) ? await spotNotices(ec2) : [];
+  return groups.flatMap(({ AutoScalingGroupName, Instances = [] }) =>
+    Instances.flatMap(({ InstanceId: instanceId = "", LifecycleState }): Leaving[] => {
+      if (LifecycleState === "Terminating:Wait") return [{ instanceId, heldBy: AutoScalingGroupName }];
+      return noticed.includes(instanceId) ? [{ instanceId }] : [];
+    }),
+  );
+}
+
+function hasSpot({ MixedInstancesPolicy, Instances }: AutoScalingGroup): boolean {
+  const onDemand = MixedInstancesPolicy?.InstancesDistribution?.OnDemandPercentageAboveBaseCapacity ?? 100;
+  return onDemand < 100 && Boolean(Instances?.length);
+}
+
+/** A group runs its hook only once a replacement is up, which the two minutes of a notice may not allow. */
+async function spotNotices(client: EC2Client): Promise<(string | undefined)[]> {
+  const Filters = [{ Name: "status-code", Values: ["marked-for-termination"] }];
+  const pages = paginateDescribeSpotInstanceRequests({ client }, { Filters });
+  return (await allPages(pages, (page) => page.SpotInstanceRequests)).map(({ InstanceId }) => InstanceId);
+}

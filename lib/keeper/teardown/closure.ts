@@ -1,0 +1,46 @@
+/** Closes a cluster to new load balancers and volumes: its controllers would make again what a teardown deletes. */
+import type { KubeApi } from "../kube-api";
+
+const NAME = "virtual-clusters-teardown";
+const apiVersion = "admissionregistration.k8s.io/v1";
+const POLICY = `/apis/${apiVersion}/validatingadmissionpolicies/${NAME}`;
+const BINDING = `/apis/${apiVersion}/validatingadmissionpolicybindings/${NAME}`;
+
+const ADMITTED = `
+  request.resource.resource == 'services'
+    ? object.spec.type != 'LoadBalancer'
+    : request.resource.resource == 'pods' && !(
+        has(object.spec.volumes) && object.spec.volumes.exists(v, has(v.persistentVolumeClaim) || has(v.ephemeral)))`;
+
+export async function close(api: KubeApi): Promise<void> {
+  // A webhook could refuse the deletions, and one whose pods we end would refuse everything.
+  await api.delete(`/apis/${apiVersion}/validatingwebhookconfigurations`);
+  await api.delete(`/apis/${apiVersion}/mutatingwebhookconfigurations`);
+  const resources = ["services", "persistentvolumeclaims", "pods"];
+  await api.apply(POLICY, {
+    apiVersion,
+    kind: "ValidatingAdmissionPolicy",
+    metadata: { name: NAME },
+    spec: {
+      matchConstraints: {
+        resourceRules: [{ apiGroups: [""], apiVersions: ["v1"], operations: ["CREATE"], resources }],
+      },
+      validations: [{ expression: ADMITTED, message: "The cluster is being destroyed." }],
+    },
+  });
+  await api.apply(BINDING, {
+    apiVersion,
+    kind: "ValidatingAdmissionPolicyBinding",
+    metadata: { name: NAME },
+    spec: { policyName: NAME, validationActions: ["Deny"] },
+  });
+}
+
+export async function isClosed(api: KubeApi): Promise<boolean> {
+  return (await api.get(POLICY)) !== undefined;
+}
+
+export async function reopen(api: KubeApi): Promise<void> {
+  await api.delete(BINDING);
+  await api.delete(POLICY);
+}
