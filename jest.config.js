@@ -5,4 +5,5 @@ const project = (name) => ({
   moduleNameMapper: { "^cdktf-virtual-clusters$": "<rootDir>/lib/index.ts" },
 });
 
-module.exports = { projects: ["unit", "sandbox", "boot"].map(project) };
+// The sandbox and boot tests mostly wait for Terraform, so more of them run at once than there are cores.
+module.exports = { maxWorkers: 4, projects: ["unit", "sandbox", "boot"].map(project) };

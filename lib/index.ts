@@ -9,3 +9,4 @@ export * from "./cluster";
 export * from "./addons/backup";
 export * from "./addons/keeper";
 export * from "./nodes";
+export * from "./addons/teardown";

@@ -1,5 +1,6 @@
 import type { Construct } from "constructs";
 import type { KeeperOptions } from "../addons/keeper/keeper";
+import type { TeardownOptions } from "../addons/teardown/teardown";
 import type { ControlPlane } from "../control-plane/control-plane";
 import type { DnsOptions } from "../control-plane/dns/options";
 import { FORWARDER_ADDRESS } from "../control-plane/node-forward";
@@ -62,6 +63,11 @@ export interface VirtualClusterProps extends KeeperOptions {
   readonly endpoint?: EndpointOptions;
   /** @default - nodes may dial anywhere, and get their software from its makers */
   readonly nodes?: ClusterNodesOptions;
+  /**
+   * What a destroy removes first.
+   * @default - the load balancers and `Delete`-policy volumes that the cluster made, within ten minutes
+   */
+  readonly teardown?: TeardownOptions;
   /** @default Certificates.generated() */
   readonly certificates?: Certificates;
   /** @default - the pinned images, from their projects' registries */

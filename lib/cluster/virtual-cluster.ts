@@ -1,5 +1,6 @@
 import { Construct } from "constructs";
 import { Keeper } from "../addons/keeper/keeper";
+import { Teardown } from "../addons/teardown/teardown";
 import { ControlPlane } from "../control-plane/control-plane";
 import { resolveDns } from "../control-plane/dns/options";
 import type { IControlPlane } from "../control-plane/types";
@@ -30,6 +31,7 @@ export class VirtualCluster extends Construct {
   public readonly controlPlane: IControlPlane;
   public readonly keeper: Keeper;
   public readonly nodes: ClusterNodes;
+  public readonly teardown: Teardown;
 
   constructor(scope: Construct, id: string, props: VirtualClusterProps) {
     super(scope, id);
@@ -77,6 +79,10 @@ export class VirtualCluster extends Construct {
       cloudController: false,
       ready: [...route.ready, this.keeper.ready],
     });
+
+    this.teardown = new Teardown(this, "teardown", { ...props.teardown, namespace, keeper: this.keeper });
+    this.teardown.runBeforeRemovalOf([...network.ready, ...route.ready]);
+    this.nodes.onPool((pool) => this.teardown.runBeforeRemovalOf(pool.groups));
   }
 
   /** Adds EC2 instances that join the cluster. */
