@@ -1,4 +1,6 @@
 // Behind an `import()`, esbuild would keep every command of each AWS client: a megabyte more to ship and to hold.
+import { etcdSnapshots } from "./backup/etcd-snapshots";
+import { vclusterSnapshots } from "./backup/vcluster-snapshots";
 import { awaitVerdict } from "./chores/verdict";
 import { messageOf } from "./failures";
 import { keep } from "./keep";
@@ -8,6 +10,8 @@ const COMMANDS: Record<string, (argument: string) => Promise<void>> = {
   keep,
   await: (settings) => awaitVerdict(JSON.parse(settings)),
   teardown: (settings) => teardown(JSON.parse(settings)),
+  "etcd-snapshots": etcdSnapshots,
+  "vcluster-snapshots": vclusterSnapshots,
 };
 
 // A container's first process has no default handler. Every step is safe to repeat, so nothing needs finishing.

@@ -12,6 +12,7 @@ export interface ChoreSettings {
   readonly resume: object;
   readonly status: object;
   readonly verdict: object;
+  readonly backups: { readonly intervalMinutes: number };
 }
 
 export type ChoreName = keyof ChoreSettings;

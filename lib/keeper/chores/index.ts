@@ -1,5 +1,6 @@
 import type { ChoreName, ChoreSettings } from "../../addons/keeper/settings";
 import type { Chore } from "../chore";
+import { backups } from "./backups";
 import { controllerAccess } from "./controller-access";
 import { drain } from "./drain";
 import { joinSecrets } from "./join-secrets";
@@ -20,4 +21,5 @@ export const CHORES: { readonly [Name in ChoreName]: Chore<ChoreSettings[Name]> 
   resume,
   status,
   verdict,
+  backups,
 };

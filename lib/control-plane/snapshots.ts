@@ -1,0 +1,33 @@
+import type { ITerraformDependable } from "cdktf";
+import type { Mountable } from "../core/kubernetes";
+import type { PolicyRule } from "../core/rbac";
+import type { Container } from "../host/pod-template";
+
+/** How an engine's data is saved and brought back. */
+export interface Snapshots {
+  /** The command of the keeper's program that does it. */
+  readonly command: string;
+  /** What that command is told. */
+  readonly settings: object;
+  /** How the names of its backups end. */
+  readonly extension: string;
+  /** What the command's pod mounts, and where. */
+  readonly volumes?: Readonly<Record<string, Mountable>>;
+  readonly mounts?: Container["mounts"];
+  /** What the pod must be allowed in its namespace on the host. */
+  readonly hostRules?: readonly PolicyRule[];
+  /** The engine's own tool for a restore, which takes the backup's URL after these words. */
+  readonly restoreCommand?: readonly string[];
+  /** Given if a new cluster can start from a backup. */
+  readonly firstStart?: FirstStart;
+}
+
+/** The steps between an engine's empty storage and its first answer. */
+export interface FirstStart {
+  /** Complete once a backup can be loaded. */
+  readonly storage: ITerraformDependable;
+  /** Runs a container on each volume of the storage, with the data's folder as one more argument. */
+  prepareWith(container: Container, volumes: Readonly<Record<string, Mountable>>): void;
+  /** Keeps the API from starting until this is complete. */
+  serveAfter(load: ITerraformDependable): void;
+}
