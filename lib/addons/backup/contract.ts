@@ -28,6 +28,8 @@ export type Task =
   /** Tests whether the copy at the cluster's `stagingKey` could replace its data, or replaces it. */
   | readonly ["check" | "overwrite", backup: string];
 
+export const NOTHING_TO_SAVE = "There is nothing whole to back up";
+
 /** What the keeper reports of the schedule. Times are in ISO 8601. */
 export interface BackupFacts {
   readonly intervalMinutes: number;

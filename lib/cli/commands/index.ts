@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { backup, restore } from "./backup";
 import { kubeconfig } from "./kubeconfig";
 import { sandbox } from "./sandbox";
 import { status } from "./status";
@@ -8,4 +9,4 @@ import { sweep } from "./sweep";
  * Each of these only declares a command. Its action loads the code that does the work with `import()`,
  * so that `--help` stays quick.
  */
-export const commands: readonly ((program: Command) => void)[] = [sandbox, kubeconfig, status, sweep];
+export const commands: readonly ((program: Command) => void)[] = [sandbox, kubeconfig, status, backup, restore, sweep];

@@ -2,6 +2,7 @@ import { messageOf } from "../../keeper/failures";
 import { Cluster } from "../cluster";
 import type { ClusterOptions } from "../commands/cluster-options";
 import { table } from "../table";
+import { lastBackup } from "./backups";
 import { authority, endpoint, joinToken, keeper, servingCertificate } from "./control-plane";
 import type { Finding } from "./finding";
 import { pools } from "./pools";
@@ -13,6 +14,7 @@ const CHECKS: Record<string, (cluster: Cluster) => Promise<Finding[]>> = {
   "API certificate": servingCertificate,
   keeper,
   "join token": joinToken,
+  "last backup": lastBackup,
   pools,
 };
 

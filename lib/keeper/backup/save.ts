@@ -1,4 +1,5 @@
 import type { Readable } from "node:stream";
+import { NOTHING_TO_SAVE } from "../../addons/backup/contract";
 import { ALL_KEYS, type Entry, type EtcdClient } from "./etcd-client";
 import { type Header, writeBackup } from "./format";
 import { MARKS, UNFINISHED } from "./marks";
@@ -10,10 +11,10 @@ export type ClusterFacts = Omit<Header, "revision">;
 export async function save(etcd: EtcdClient, cluster: ClusterFacts): Promise<Readable> {
   const revision = await etcd.revision();
   // Between new volumes and their restore, this would become the newest backup.
-  if (!(await etcd.hasAny(ALL_KEYS))) throw new Error("etcd is empty, so there is nothing to back up.");
+  if (!(await etcd.hasAny(ALL_KEYS))) throw new Error(`${NOTHING_TO_SAVE}: etcd is empty.`);
   async function* entries(): AsyncGenerator<Entry> {
     for await (const entry of etcd.entries(revision)) {
-      if (entry.key === UNFINISHED) throw new Error("A restore is unfinished, so there is nothing whole to back up.");
+      if (entry.key === UNFINISHED) throw new Error(`${NOTHING_TO_SAVE}: a restore is unfinished.`);
       if (!entry.key.startsWith(MARKS)) yield entry;
     }
   }

@@ -1,0 +1,32 @@
+import { S3Client, paginateListObjectsV2 } from "@aws-sdk/client-s3";
+import { backupTime } from "../../addons/backup/contract";
+import { Cluster } from "../cluster";
+import type { BackupCommandOptions } from "../commands/backup";
+import { HostNamespace } from "./host";
+import { Schedule } from "./schedule";
+
+export async function backUp(name: string, options: BackupCommandOptions): Promise<void> {
+  const cluster = await Cluster.find(name, options);
+  const schedule = await Schedule.of(new HostNamespace(cluster.name, options.context));
+  const backup = await schedule.run(["save"]);
+  console.log(options.json ? JSON.stringify({ name: backup, bucket: schedule.settings.store.bucketName }) : backup);
+}
+
+export async function list(name: string, options: BackupCommandOptions): Promise<void> {
+  const cluster = await Cluster.find(name, options);
+  const { bucketName, region } = options.bucket
+    ? { bucketName: options.bucket, region: cluster.region }
+    : (await Schedule.of(new HostNamespace(cluster.name, options.context))).settings.store;
+
+  const backups: { name: string; time: Date; bytes: number }[] = [];
+  const query = { Bucket: bucketName, Prefix: `${cluster.name}/` };
+  for await (const page of paginateListObjectsV2({ client: cluster.aws(S3Client, region) }, query)) {
+    for (const { Key = "", Size = 0 } of page.Contents ?? []) {
+      const time = backupTime(Key);
+      if (time) backups.push({ name: Key, time, bytes: Size });
+    }
+  }
+  if (backups.length === 0) throw new Error(`${bucketName} holds no backup of ${cluster.name}.`);
+  const lines = backups.map(({ name, bytes }) => `${name}  ${(bytes / 2 ** 20).toFixed(2)} MiB`);
+  console.log(options.json ? JSON.stringify(backups) : lines.join("\n"));
+}
