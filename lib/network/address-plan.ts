@@ -11,6 +11,7 @@ export const MAX_ZONES = 6;
 /** AWS takes no VPC wider than /16 and no subnet narrower than /28. */
 export const VPC_PREFIX = { widest: 16, narrowest: 20 } as const;
 export const PUBLIC_SLOT = 0;
+export const LAST_SLOT = 7;
 
 export function privateSubnetCidr(vpcCidr: string, zone: number): string {
   return subnetOf(vpcCidr, 3, zone);

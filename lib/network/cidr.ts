@@ -1,5 +1,5 @@
 import { Token } from "cdktf";
-import { IPv4 } from "ipaddr.js";
+import { IPv4, IPv6 } from "ipaddr.js";
 
 /** The problem with an IPv4 range, if it has one. Tokens pass. */
 export function cidrProblem(name: string, cidr: string, widest = 0, narrowest = 32): string | false {
@@ -14,6 +14,11 @@ export function cidrProblem(name: string, cidr: string, widest = 0, narrowest = 
     (prefix < widest || prefix > narrowest) &&
     `${name} "${cidr}" is a /${prefix}. Use a range from /${widest} to /${narrowest}.`
   );
+}
+
+/** Whether the text is one IPv4 or IPv6 address, as people write them. */
+export function isAddress(text: string): boolean {
+  return IPv4.isValidFourPartDecimal(text) || (IPv6.isValid(text) && !text.includes("%"));
 }
 
 export function prefixLength(cidr: string): number {

@@ -10,14 +10,15 @@ import { Construct } from "constructs";
 import { ConfigError, choiceProblem, integerProblem, planCheck, refuse, requireLiterals } from "../core/errors";
 import { NAME_LIMITS, uniqueName } from "../core/names";
 import { AwsEnvironment } from "../core/stack";
-import { expr } from "../core/terraform";
-import { MAX_ZONES, PUBLIC_SLOT, VPC_PREFIX, privateSubnetCidr, smallSubnetCidr } from "./address-plan";
+import { expr, listExpr } from "../core/terraform";
+import type { AclOptions } from "./acl";
+import { LAST_SLOT, MAX_ZONES, PUBLIC_SLOT, VPC_PREFIX, privateSubnetCidr, smallSubnetCidr } from "./address-plan";
 import { cidrProblem } from "./cidr";
 import { type FlowLogOptions, FlowLogs } from "./flow-logs";
 import { ImportedNetwork, type NetworkAttributes } from "./imported-network";
 import { ServiceEndpoints } from "./service-endpoints";
-import { SubnetTier } from "./subnet-tier";
-import type { INetwork } from "./types";
+import { type RouteTarget, SubnetTier } from "./subnet-tier";
+import type { Egress, INetwork } from "./types";
 
 export const DEFAULT_VPC_CIDR = "10.0.0.0/16";
 
@@ -54,6 +55,15 @@ export interface NetworkProps {
   readonly region?: string;
 }
 
+export interface TierOptions {
+  /** The tier's place in the network's range, from 1 to 7. As each has its own, tiers come and go and move no other. */
+  readonly slot: number;
+  /** @default - "nat" if the network has a NAT gateway, else "none" */
+  readonly egress?: Egress;
+  /** @default - the VPC's default ACL, which lets everything pass */
+  readonly acl?: AclOptions;
+}
+
 /** A VPC with a public and a private subnet in each zone. */
 export class Network extends Construct implements INetwork {
   /** Uses a VPC that exists already. */
@@ -65,10 +75,14 @@ export class Network extends Construct implements INetwork {
   public readonly region: string;
   public readonly cidr: string;
   public readonly natAddresses: readonly string[];
-  public readonly ready: ITerraformDependable[] = [];
   public readonly vpc: Vpc;
   public readonly internetGateway: InternetGateway;
   public readonly natGateways: readonly NatGateway[];
+  public readonly s3Endpoint: VpcEndpoint;
+  private readonly zoneIds: readonly string[];
+  private readonly services: ITerraformDependable[] = [];
+  private readonly s3RouteTables: string[] = [];
+  private readonly slots = new Map<number, string>();
   private readonly tiers = new Map<string, SubnetTier>();
 
   constructor(scope: Construct, id: string, props: NetworkProps = {}) {
@@ -98,17 +112,8 @@ export class Network extends Construct implements INetwork {
     new DefaultSecurityGroup(this, "default-group", { region, vpcId, tags });
     this.internetGateway = new InternetGateway(this, "internet", { region, vpcId, tags });
 
-    const zoneIds = this.chooseZones(zones);
-    const publicTier = new SubnetTier(this, "public", {
-      region,
-      vpcId,
-      tags: { [SUBNET_ROLE_TAGS.public]: "1" },
-      zones: zoneIds.map((zoneId, zone) => ({
-        zoneId,
-        cidr: smallSubnetCidr(cidr, PUBLIC_SLOT, zone),
-        gateway: { gatewayId: this.internetGateway.id },
-      })),
-    });
+    this.zoneIds = this.chooseZones(zones);
+    const publicTier = this.createTier("public", "internet", (zone) => smallSubnetCidr(cidr, PUBLIC_SLOT, zone));
 
     const natSubnets = publicTier.ids.slice(0, { none: 0, single: 1, perZone: zones }[nat]);
     this.natGateways = natSubnets.map((subnetId, zone) => {
@@ -118,36 +123,78 @@ export class Network extends Construct implements INetwork {
     });
     this.natAddresses = this.natGateways.map((gateway) => gateway.publicIp);
 
-    const privateTier = new SubnetTier(this, "private", {
-      region,
-      vpcId,
-      tags: { [SUBNET_ROLE_TAGS.private]: "1" },
-      zones: zoneIds.map((zoneId, zone) => {
-        const gateway = this.natGateways[zone] ?? this.natGateways[0];
-        return { zoneId, cidr: privateSubnetCidr(cidr, zone), gateway: gateway && { natGatewayId: gateway.id } };
-      }),
-    });
-    this.tiers.set("public", publicTier).set("private", privateTier);
+    const egress = nat === "none" ? "none" : "nat";
+    const privateTier = this.createTier("private", egress, (zone) => privateSubnetCidr(cidr, zone));
 
     // Image layers come from S3. This keeps them off the NAT gateway, which bills by the gigabyte.
-    const s3 = new VpcEndpoint(this, "s3", {
+    this.s3Endpoint = new VpcEndpoint(this, "s3", {
       region,
       vpcId,
       serviceName: `com.amazonaws.${region}.s3`,
-      routeTableIds: privateTier.routeTables.map((table) => table.id),
+      routeTableIds: listExpr`${this.s3RouteTables}`,
       tags,
     });
-    this.ready.push(...publicTier.ready, ...privateTier.ready, s3);
+    this.s3RouteTables.push(...privateTier.routeTables.map((table) => table.id));
+    this.services.push(this.s3Endpoint);
     if (serviceEndpoints.length > 0) {
-      this.ready.push(...new ServiceEndpoints(this, "services", this, [...new Set(serviceEndpoints)]).ready);
+      this.services.push(...new ServiceEndpoints(this, "services", this, [...new Set(serviceEndpoints)]).ready);
     }
     if (props.flowLogs) new FlowLogs(this, "flow-logs", this, props.flowLogs);
+  }
+
+  public get s3PrefixListId(): string {
+    return this.s3Endpoint.prefixListId;
+  }
+
+  public get ready(): readonly ITerraformDependable[] {
+    return [...[...this.tiers.values()].flatMap((tier) => tier.ready), ...this.services];
+  }
+
+  /** Adds a subnet in each zone, with routes and an ACL of their own. A /16 gives each 251 addresses. */
+  public addTier(name: string, options: TierOptions): SubnetTier {
+    const { slot, egress = this.natGateways.length > 0 ? "nat" : "none", acl } = options;
+    requireLiterals(this, { name, slot, egress });
+    const free = Array.from({ length: LAST_SLOT }, (_, index) => index + 1).filter((it) => !this.slots.has(it));
+    refuse(this, [
+      !/^[a-z][a-z0-9-]*$/.test(name) && `"${name}" cannot name a tier. Use lower-case letters, digits and dashes.`,
+      this.tiers.has(name) && `there is a tier "${name}" already. Give this one another name.`,
+      !free.includes(slot) &&
+        `the tier "${name}" has slot ${slot}, which is ${this.slots.has(slot) ? `taken by "${this.slots.get(slot)}"` : "no slot"}. ` +
+          (free.length > 0 ? `Use one of ${free.join(", ")}.` : `A network has room for ${LAST_SLOT} named tiers.`),
+      choiceProblem("egress", egress, ["internet", "nat", "none"]),
+      egress === "nat" &&
+        this.natGateways.length === 0 &&
+        `the tier "${name}" has the egress "nat", and the network has no NAT gateway. Change one of the two.`,
+    ]);
+
+    this.slots.set(slot, name);
+    const tier = this.createTier(name, egress, (zone) => smallSubnetCidr(this.cidr, slot, zone));
+    this.s3RouteTables.push(...tier.routeTables.map((table) => table.id));
+    if (acl) tier.setAcl(acl);
+    return tier;
   }
 
   public subnets(tier: string): SubnetTier {
     const subnets = this.tiers.get(tier);
     if (subnets) return subnets;
     throw new ConfigError(this, `there is no subnet tier "${tier}". Use one of ${[...this.tiers.keys()].join(", ")}.`);
+  }
+
+  private createTier(name: string, egress: Egress, cidrIn: (zone: number) => string): SubnetTier {
+    const gatewayIn = (zone: number): RouteTarget | undefined => {
+      if (egress === "internet") return { gatewayId: this.internetGateway.id };
+      return egress === "nat" ? { natGatewayId: (this.natGateways[zone] ?? this.natGateways[0]!).id } : undefined;
+    };
+    // Load balancers stay in these two. The prefix keeps any other name apart from the network's own children.
+    const builtIn = name === "public" || name === "private";
+    const tier = new SubnetTier(this, builtIn ? name : `tier-${name}`, {
+      network: this,
+      egress,
+      tags: builtIn ? { [SUBNET_ROLE_TAGS[name]]: "1" } : {},
+      zones: this.zoneIds.map((zoneId, zone) => ({ zoneId, cidr: cidrIn(zone), gateway: gatewayIn(zone) })),
+    });
+    this.tiers.set(name, tier);
+    return tier;
   }
 
   /** The first zones by id, so that networks in different accounts have the same zones, as PrivateLink needs. */

@@ -6,14 +6,17 @@ import {
 } from "@cdktf/provider-aws/lib/vpc-security-group-ingress-rule";
 import { type ITerraformDependable, TerraformIterator } from "cdktf";
 import { Construct } from "constructs";
+import { choiceProblem, hasToken, integerProblem, refuse } from "../core/errors";
 import { NAME_LIMITS, uniqueName } from "../core/names";
+import { cidrProblem } from "./cidr";
 
 export interface ISecurityGroup {
   readonly securityGroupId: string;
 }
 
-/** The other end of a flow: a security group, an IPv4 range, or a list of ranges that is known at plan. */
-export type Peer = ISecurityGroup | { readonly cidr: string } | { readonly cidrs: string[] };
+/** The other end of a flow: a security group, an IPv4 range, ranges that are known at plan, or a prefix list. */
+export type Peer =
+  ISecurityGroup | { readonly cidr: string } | { readonly cidrs: string[] } | { readonly prefixListId: string };
 
 /** A port, a range of ports, or all traffic. */
 export type Port =
@@ -62,6 +65,12 @@ export class SecurityGroup extends Construct implements ISecurityGroup {
   }
 
   private rule(description: string, peer: Peer, port: Port): VpcSecurityGroupIngressRuleConfig {
+    const rule = `the rule "${description}"`;
+    refuse(this, [
+      !/^[\w-]+$/.test(description) && `${rule} needs a name of letters, digits and dashes.`,
+      "cidr" in peer && cidrProblem(`${rule}: cidr`, peer.cidr),
+      ...portProblems(rule, port),
+    ]);
     return {
       region: this.region,
       securityGroupId: this.securityGroupId,
@@ -74,8 +83,19 @@ export class SecurityGroup extends Construct implements ISecurityGroup {
   }
 }
 
+export function portProblems(name: string, range: Port): (string | false)[] {
+  if (range.protocol === "all") return [];
+  const { protocol, port = Number.NaN, toPort } = range;
+  return [
+    choiceProblem(`${name}: protocol`, protocol, ["tcp", "udp", "all"]),
+    integerProblem(`${name}: port`, port, 0, 65_535),
+    integerProblem(`${name}: toPort`, toPort, hasToken(port) ? 0 : port, 65_535),
+  ];
+}
+
 function peerArguments(peer: Peer): Partial<VpcSecurityGroupIngressRuleConfig> {
   if ("securityGroupId" in peer) return { referencedSecurityGroupId: peer.securityGroupId };
+  if ("prefixListId" in peer) return { prefixListId: peer.prefixListId };
   if ("cidr" in peer) return { cidrIpv4: peer.cidr };
   // Keyed by range, so that a reordered list changes no rule.
   const forEach = TerraformIterator.fromList(peer.cidrs);

@@ -1,15 +1,28 @@
-import { Route, type RouteConfig } from "@cdktf/provider-aws/lib/route";
+import { NetworkAcl } from "@cdktf/provider-aws/lib/network-acl";
+import { Route } from "@cdktf/provider-aws/lib/route";
 import { RouteTable } from "@cdktf/provider-aws/lib/route-table";
 import { RouteTableAssociation } from "@cdktf/provider-aws/lib/route-table-association";
 import { Subnet } from "@cdktf/provider-aws/lib/subnet";
 import type { ITerraformDependable } from "cdktf";
 import { Construct } from "constructs";
+import { refuse, requireLiterals } from "../core/errors";
 import { NAME_LIMITS, uniqueName } from "../core/names";
-import type { Subnets } from "./types";
+import { type AclOptions, planAcl } from "./acl";
+import { cidrProblem } from "./cidr";
+import type { Egress, INetwork, Subnets } from "./types";
+
+/** Where a route leads. `gatewayId` is an internet gateway or a VPN gateway. */
+export type RouteTarget =
+  | { readonly gatewayId: string }
+  | { readonly natGatewayId: string }
+  | { readonly transitGatewayId: string }
+  | { readonly vpcPeeringConnectionId: string }
+  | { readonly vpcEndpointId: string }
+  | { readonly networkInterfaceId: string };
 
 export interface SubnetTierProps {
-  readonly vpcId: string;
-  readonly region: string;
+  readonly network: Pick<INetwork, "vpcId" | "region" | "cidr">;
+  readonly egress: Egress;
   readonly zones: readonly TierZone[];
   readonly tags?: Readonly<Record<string, string>>;
 }
@@ -18,7 +31,7 @@ export interface TierZone {
   readonly zoneId: string;
   readonly cidr: string;
   /** Where the default route leads. @default - nowhere */
-  readonly gateway?: Pick<RouteConfig, "gatewayId" | "natGatewayId">;
+  readonly gateway?: RouteTarget;
 }
 
 /** A subnet in each zone, each with a route table of its own, so that a zone's gateway can change in place. */
@@ -27,10 +40,19 @@ export class SubnetTier extends Construct implements Subnets {
   public readonly routeTables: RouteTable[] = [];
   /** The routes and associations that make the subnets usable. */
   public readonly ready: ITerraformDependable[] = [];
+  private defaultRoute: Egress | undefined;
+  private readonly zones: Construct[] = [];
+  private readonly destinations = new Set<string>();
 
-  constructor(scope: Construct, id: string, props: SubnetTierProps) {
+  constructor(
+    scope: Construct,
+    id: string,
+    private readonly props: SubnetTierProps,
+  ) {
     super(scope, id);
-    const { vpcId, region } = props;
+    const { vpcId, region } = props.network;
+    this.defaultRoute = props.egress;
+    if (props.egress !== "none") this.destinations.add("0.0.0.0/0");
 
     props.zones.forEach(({ zoneId, cidr, gateway }, index) => {
       const zone = new Construct(this, `zone-${index + 1}`);
@@ -46,6 +68,7 @@ export class SubnetTier extends Construct implements Subnets {
       });
       const table = new RouteTable(zone, "routes", { region, vpcId, tags });
       const routeTableId = table.id;
+      this.zones.push(zone);
       this.subnets.push(subnet);
       this.routeTables.push(table);
       this.ready.push(new RouteTableAssociation(zone, "association", { region, routeTableId, subnetId: subnet.id }));
@@ -55,6 +78,45 @@ export class SubnetTier extends Construct implements Subnets {
         );
       }
     });
+  }
+
+  /** Routes a range from every zone, such as a data centre's to a transit gateway. The name is the route's id. */
+  public addRoute(name: string, cidr: string, target: RouteTarget): void {
+    requireLiterals(this, { name });
+    refuse(this, [
+      cidrProblem(`the route "${name}" to`, cidr),
+      this.destinations.has(cidr) &&
+        `there is a route to ${cidr} already. For a default route of your own, give the tier the egress "none".`,
+    ]);
+    this.destinations.add(cidr);
+    // With a default route of the user's, nobody knows here where nodes can get.
+    if (cidr === "0.0.0.0/0") this.defaultRoute = undefined;
+    const { region } = this.props.network;
+    this.zones.forEach((zone, index) => {
+      const routeTableId = this.routeTables[index]!.id;
+      this.ready.push(
+        new Route(zone, `route-${name}`, { region, routeTableId, destinationCidrBlock: cidr, ...target }),
+      );
+    });
+  }
+
+  /** Gives the subnets an ACL of their own, with the rules that nodes need around those given. */
+  public setAcl(options: AclOptions): NetworkAcl {
+    const { vpcId, region, cidr } = this.props.network;
+    const tags = { Name: uniqueName(this, NAME_LIMITS.kubernetes) };
+    const acl = new NetworkAcl(this, "acl", {
+      region,
+      vpcId,
+      subnetIds: this.ids,
+      tags,
+      ...planAcl(this, cidr, options),
+    });
+    this.ready.push(acl);
+    return acl;
+  }
+
+  public get egress(): Egress | undefined {
+    return this.defaultRoute;
   }
 
   public get ids(): string[] {

@@ -1,10 +1,15 @@
 import type { ITerraformDependable } from "cdktf";
 
+/** Where a tier's default route leads: to the internet gateway, to NAT, or nowhere. */
+export type Egress = "internet" | "nat" | "none";
+
 /** The subnets of one tier. Both lists are in the same order, and either may be a token. */
 export interface Subnets {
   readonly ids: string[];
   /** Zone ids, such as `use1-az1`, which unlike zone names mean the same in every account. */
   readonly zoneIds: string[];
+  /** Left out where it is not known. */
+  readonly egress?: Egress;
 }
 
 /** A VPC that nodes can run in. */
@@ -14,6 +19,8 @@ export interface INetwork {
   readonly cidr: string;
   /** The public addresses that private subnets leave from: empty without NAT, `undefined` where not known. */
   readonly natAddresses: readonly string[] | undefined;
+  /** The prefix list of S3's addresses, if a gateway endpoint leads to them. */
+  readonly s3PrefixListId?: string;
   /** What must exist before an instance launches, and must outlive it. */
   readonly ready: readonly ITerraformDependable[];
   /** The subnets of a tier, such as `private` or `public`. */

@@ -1,6 +1,7 @@
 import { Construct } from "constructs";
 import { ConfigError, choiceProblem, refuse, requireLiterals } from "../core/errors";
 import { API_PORT } from "../endpoint/types";
+import { ANYWHERE, NODE_PORTS } from "../network/ports";
 import { type Port, SecurityGroup } from "../network/security-group";
 import type { INetwork } from "../network/types";
 import type { JoinContract } from "./join-contract";
@@ -8,18 +9,16 @@ import { NodePool } from "./node-pool";
 import type { NodePoolOptions } from "./pool-options";
 import { clusterTags } from "./tags";
 
-const ANYWHERE = { cidr: "0.0.0.0/0" };
-
 /** What nodes say to each other. With the user's own CNI we cannot know. */
 const BETWEEN_NODES: Readonly<Record<ClusterNodesProps["cni"], Record<string, Port>>> = {
-  flannel: { vxlan: { protocol: "udp", port: 8472 }, kubelet: { protocol: "tcp", port: 10250 } },
+  flannel: NODE_PORTS,
   none: { all: { protocol: "all" } },
 };
 
 export interface ClusterNodesOptions {
   /**
    * What nodes and their pods may dial, beside each other: anything; HTTPS and the control plane's ports, anywhere;
-   * or those ports inside the VPC, which needs an internal endpoint. Add more with `securityGroup.allowTo`.
+   * or those ports inside the VPC and at S3, which needs an internal endpoint. Add more with `securityGroup.allowTo`.
    * @default "all"
    */
   readonly outbound?: "all" | "https" | "vpc";
@@ -70,10 +69,20 @@ export class ClusterNodes extends Construct {
     this.bound = contract;
     const { outbound = "all" } = this.props;
     if (outbound === "all") return;
+    refuse(this, [
+      outbound === "vpc" &&
+        contract.route !== undefined &&
+        contract.route.kind !== "privateLink" &&
+        `outbound "vpc" leaves nodes no way to an endpoint on the internet. Make the endpoint internal, or use "https".`,
+    ]);
     const peer = outbound === "vpc" ? { cidr: this.network.cidr } : ANYWHERE;
     for (const port of new Set([API_PORT, ...contract.forwards.map((forward) => forward.endpointPort)])) {
       this.securityGroup.allowTo(`tcp-${port}`, peer, { protocol: "tcp", port });
     }
+    // ECR serves image layers from S3.
+    const { s3PrefixListId: prefixListId } = this.network;
+    if (outbound === "vpc" && prefixListId)
+      this.securityGroup.allowTo("s3", { prefixListId }, { protocol: "tcp", port: 443 });
   }
 
   public get contract(): JoinContract {

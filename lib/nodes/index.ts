@@ -1,10 +1,12 @@
 export type { CloudCommand, CloudConfig, CloudFile } from "./cloud-config";
 export { ClusterNodes, type ClusterNodesOptions, type ClusterNodesProps } from "./cluster-nodes";
 export type { Architecture } from "./instance-types";
-export type { IJoinSecret, JoinContract } from "./join-contract";
+export type { IJoinSecret, JoinContract, NodeRoute } from "./join-contract";
 export { NodeImage } from "./node-image";
 export type { KubeletSettings, NodeOptions, Taint } from "./node-options";
 export { NodePool, type NodePoolProps } from "./node-pool";
 export { NodeTemplate, type NodeTemplateOptions, type NodeTemplateProps } from "./node-template";
+export type { ExtraInterface, PoolNetworkOptions } from "./pool-network";
+export type { ResolverOptions } from "./resolver";
 export type { NodePoolOptions } from "./pool-options";
 export type { NodeProgram, SoftwareOptions } from "./software";

@@ -2,6 +2,7 @@ import type { ITerraformDependable } from "cdktf";
 import type { NodeForward } from "../control-plane/types";
 import type { KubernetesVersion } from "../core/versions";
 import type { IGrantable } from "../identity/policy";
+import type { Peer } from "../network/security-group";
 
 /** The Secrets Manager secret with a cluster's CA certificate and a current bootstrap token. */
 export interface IJoinSecret {
@@ -10,12 +11,23 @@ export interface IJoinSecret {
   grantRead(grantee: IGrantable): void;
 }
 
+/** How a network reaches the endpoint: openly, from its NAT addresses alone, or over PrivateLink. */
+export interface NodeRoute {
+  readonly kind: "internet" | "allowList" | "privateLink";
+  /** Lets more of the private network use the link. */
+  allowFrom?(name: string, peer: Peer): void;
+}
+
 /** All that nodes know of their cluster. */
 export interface JoinContract {
   readonly clusterName: string;
   readonly kubernetesVersion: KubernetesVersion;
   /** The API's name as these nodes reach it. Its port is `API_PORT`. */
   readonly hostname: string;
+  /** The way to that name. Where it is given, synth refuses nodes that could not take it. */
+  readonly route?: NodeRoute;
+  /** The cluster's own ranges, by name. Where they are given, synth refuses machines inside them. */
+  readonly ranges?: { readonly podCidr: string; readonly serviceCidr: string };
   readonly forwards: readonly NodeForward[];
   readonly secret: IJoinSecret;
   readonly pauseImage: string;

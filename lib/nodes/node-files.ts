@@ -4,40 +4,43 @@ import { packagePath } from "../core/package-path";
 import type { CloudFile } from "./cloud-config";
 
 /** Where a node runs. Each has a script of its name. */
-export type Platform = "ec2";
+export type Platform = "ec2" | "machine";
 
 export const JOIN_UNIT = "virtual-clusters-join.service";
 export const SETTINGS_FOLDER = "/etc/virtual-clusters";
 const SCRIPTS = "/usr/local/lib/virtual-clusters";
-const UNITS = [
-  JOIN_UNIT,
-  "virtual-clusters-forward@.socket",
-  "virtual-clusters-forward@.service",
-  "containerd.service",
-  "kubelet.service",
-];
+/** The join installs the two units, once it knows that the machine is in no other cluster. */
+const COMMON = ["join.sh", "software.sh", "system.sh", "forward.sh", "containerd.service", "kubelet.service"];
 
-const loaded = new Map<Platform, readonly CloudFile[]>();
+const loaded = new Map<string, string>();
 
-export function nodeFiles(platform: Platform): readonly CloudFile[] {
-  const files = loaded.get(platform) ?? [
-    file("join.sh", SCRIPTS),
-    file("software.sh", SCRIPTS),
-    file("system.sh", SCRIPTS),
-    { ...file(`${platform}.sh`, SCRIPTS), path: `${SCRIPTS}/platform.sh` },
-    ...(platform === "ec2"
-      ? [file("aws.sh", SCRIPTS), file("ecr-credentials", SCRIPTS), file("credential-providers.json", SETTINGS_FOLDER)]
-      : []),
-    ...UNITS.map((unit) => file(unit, "/etc/systemd/system")),
-  ];
-  loaded.set(platform, files);
-  return files;
+/** A file without its comments: they would take from the user's 16 KiB, and rewording one would replace every node. */
+export function nodeFile(name: string): string {
+  const content =
+    loaded.get(name) ??
+    readFileSync(packagePath(`lib/nodes/files/${name}`), "utf8")
+      .replaceAll("\r\n", "\n")
+      .replace(/^ *# .*\n/gm, "");
+  loaded.set(name, content);
+  return content;
 }
 
-function file(name: string, folder: string): CloudFile {
-  // Comments are left out: they would take from the user's 16 KiB, and rewording one would replace every node.
-  const content = readFileSync(packagePath(`lib/nodes/files/${name}`), "utf8")
-    .replaceAll("\r\n", "\n")
-    .replace(/^ *# .*\n/gm, "");
+export function nodeFiles(platform: Platform): CloudFile[] {
+  const files = [
+    ...COMMON.map((name) => place(name, SCRIPTS)),
+    place(`${platform}.sh`, SCRIPTS, "platform.sh"),
+    place(JOIN_UNIT, "/etc/systemd/system"),
+  ];
+  if (platform !== "ec2") return files;
+  return [
+    ...files,
+    place("aws.sh", SCRIPTS),
+    place("ecr-credentials", SCRIPTS),
+    place("credential-providers.json", SETTINGS_FOLDER),
+  ];
+}
+
+function place(source: string, folder: string, name = source): CloudFile {
+  const content = nodeFile(source);
   return { path: `${folder}/${name}`, permissions: content.startsWith("#!") ? "0755" : "0644", content };
 }

@@ -13,7 +13,9 @@ import type { JoinContract } from "./join-contract";
 import { LABEL_VALUE, checkNodeOptions } from "./node-options";
 import { nodeSettings } from "./node-settings";
 import { DEFAULT_DISK_GIB, NodeTemplate } from "./node-template";
+import { placePool } from "./pool-network";
 import { type NodePoolOptions, planPool } from "./pool-options";
+import { withResolver } from "./resolver";
 import { AUTOSCALER_TAG_PREFIX, DRAIN_HOOK, POOL_TAG, clusterTags, discoveryTags } from "./tags";
 import { UserData } from "./user-data";
 
@@ -46,34 +48,38 @@ export class NodePool extends Construct {
     const { contract, network, securityGroup, poolName = id } = props;
     checkNodeOptions(this, props, contract.kubernetesVersion);
     const { architecture, scales, groups } = planPool(this, props);
+    const { subnetIds, securityGroups, interfaces } = placePool(this, props);
     this.poolName = LABEL_VALUE.test(poolName) ? poolName : uniqueName(this, NAME_LIMITS.kubernetes);
     this.scales = scales;
 
     const labels = { ...props.labels, [POOL_TAG]: this.poolName };
     const kubeletFlags = { ...(contract.cloudController && { "cloud-provider": "external" }), ...props.kubeletFlags };
+    const options = withResolver({ ...props, labels, kubeletFlags });
     const settings = {
-      ...nodeSettings(contract, { ...props, labels, kubeletFlags }, [architecture]),
+      ...nodeSettings(contract, options, [architecture]),
       secret: { arn: contract.secret.secretArn, region: contract.secret.region },
     };
     this.template = new NodeTemplate(this, "nodes", {
       ...props,
       clusterName: contract.clusterName,
       architecture,
-      securityGroups: [securityGroup],
+      securityGroups,
+      launchTemplate: { ...interfaces, ...props.launchTemplate },
       tags: Token.isUnresolved(props.tags) ? props.tags : { ...props.tags, [POOL_TAG]: this.poolName },
-      userData: new UserData(this, "user-data", settings, props.cloudConfig),
+      userData: new UserData(this, "user-data", settings, options.cloudConfig),
     });
     this.role = this.template.role;
     contract.secret.grantRead(this.role);
 
     const tags = this.groupTags(labels);
-    this.groups = groups.map((plan) => this.addGroup(plan, tags));
+    this.groups = groups.map((plan) => this.addGroup(plan, subnetIds, tags));
     const ready = [...contract.ready, ...network.ready, ...(securityGroup.rules ?? []), this.role.policy];
     for (const group of this.groups) dependOn(group, ready);
   }
 
   private addGroup(
     { key, instanceTypes, minSize, maxSize }: GroupPlan,
+    subnetIds: string[],
     tags: Record<string, string>,
   ): AutoscalingGroup {
     const { network, spot = false } = this.props;
@@ -84,7 +90,7 @@ export class NodePool extends Construct {
       name: `${uniqueName(this, NAME_LIMITS.kubernetes)}${key.replace(/^group/, "")}`,
       minSize,
       maxSize,
-      vpcZoneIdentifier: network.subnets("private").ids,
+      vpcZoneIdentifier: subnetIds,
       mixedInstancesPolicy: {
         launchTemplate: {
           // With `$Latest` Terraform would see no change, and start no refresh.
@@ -118,7 +124,7 @@ export class NodePool extends Construct {
           defaultResult: "CONTINUE",
         },
       ],
-      timeouts: { delete: "30m" },
+      timeouts: { delete: "40m" },
       // Instances get theirs from the template.
       tag: Object.entries(tags).map(([name, value]) => ({
         key: text(name),

@@ -1,4 +1,5 @@
 import { API_PORT } from "../endpoint/types";
+import { forwarderArguments } from "./forwarder";
 import type { Architecture } from "./instance-types";
 import type { JoinContract } from "./join-contract";
 import type { NodeOptions } from "./node-options";
@@ -13,22 +14,17 @@ export function nodeSettings(
   architectures: readonly Architecture[],
 ): Record<string, unknown> {
   const { kubernetesVersion = contract.kubernetesVersion, labels = {} } = options;
-  // Sorted, so that reordering them replaces no node.
-  const pairs = Object.entries(labels).map(([key, value]) => `${key}=${value}`);
   return {
     server: `https://${contract.hostname}:${API_PORT}`,
-    forwards: contract.forwards.map(({ address, port, endpointPort }) => ({
-      address,
-      port,
-      target: `${contract.hostname}:${endpointPort}`,
-    })),
+    forwards: forwarderArguments(contract.hostname, contract.forwards),
     kubernetesVersion,
     pauseImage: contract.pauseImage,
     software: Object.fromEntries(
       architectures.map((it) => [it, softwareFiles(kubernetesVersion, it, options.software)]),
     ),
     kubelet: options.kubelet ?? {},
-    kubeletFlags: { ...options.kubeletFlags, "node-labels": pairs.sort().join(",") },
+    kubeletFlags: options.kubeletFlags ?? {},
+    labels,
     taints: options.taints ?? [],
     preInstallCommands: options.preInstallCommands,
     preJoinCommands: options.preJoinCommands,

@@ -2,7 +2,7 @@ import { IamInstanceProfile } from "@cdktf/provider-aws/lib/iam-instance-profile
 import { LaunchTemplate, type LaunchTemplateConfig } from "@cdktf/provider-aws/lib/launch-template";
 import { Construct } from "constructs";
 import { integerProblem, refuse, requireLiterals } from "../core/errors";
-import { NAME_LIMITS, uniqueName } from "../core/names";
+import { CLUSTER_TAG, NAME_LIMITS, uniqueName } from "../core/names";
 import { AwsEnvironment } from "../core/stack";
 import { textMap } from "../core/terraform";
 import { type IRole, Role, trustService } from "../identity/role";
@@ -40,7 +40,7 @@ export interface NodeTemplateProps extends NodeTemplateOptions {
   readonly securityGroups: readonly ISecurityGroup[];
   readonly architecture: Architecture;
   /** @default - whoever launches an instance gives it */
-  readonly userData?: UserData;
+  readonly userData?: Pick<UserData, "base64"> & Partial<Pick<UserData, "fits">>;
 }
 
 /** A launch template for a cluster's nodes, and their role. */
@@ -50,7 +50,7 @@ export class NodeTemplate extends Construct {
 
   constructor(scope: Construct, id: string, props: NodeTemplateProps) {
     super(scope, id);
-    const { image = NodeImage.ubuntu(), diskGiB = DEFAULT_DISK_GIB, userData } = props;
+    const { clusterName, image = NodeImage.ubuntu(), diskGiB = DEFAULT_DISK_GIB, userData } = props;
     const { region } = props.network;
     requireLiterals(this, { tags: props.tags });
     refuse(this, [integerProblem("diskGiB", diskGiB, 8, 16_384)]);
@@ -64,7 +64,7 @@ export class NodeTemplate extends Construct {
     const tags = textMap({
       Name: uniqueName(scope, NAME_LIMITS.kubernetes),
       ...props.tags,
-      ...clusterTags(props.clusterName),
+      [CLUSTER_TAG]: clusterName,
     });
     this.resource = new LaunchTemplate(this, "template", {
       region,
@@ -83,10 +83,15 @@ export class NodeTemplate extends Construct {
           ebs: { volumeType: "gp3", volumeSize: diskGiB, encrypted: "true", deleteOnTermination: "true" },
         },
       ],
-      tagSpecifications: ["instance", "volume", "network-interface"].map((resourceType) => ({ resourceType, tags })),
+      tagSpecifications: [
+        { resourceType: "instance", tags: { ...tags, ...clusterTags(clusterName) } },
+        // Without Kubernetes' tag, which marks the volumes that its controllers made.
+        { resourceType: "volume", tags },
+        { resourceType: "network-interface", tags },
+      ],
       tags,
       ...props.launchTemplate,
-      lifecycle: userData && { precondition: [userData.fits] },
+      lifecycle: userData?.fits && { precondition: [userData.fits] },
     });
   }
 

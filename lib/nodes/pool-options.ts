@@ -6,12 +6,13 @@ import { type GroupPlan, bySize, planGroups } from "./group-plan";
 import { type Architecture, INSTANCE_TYPE, architectureOf } from "./instance-types";
 import type { NodeOptions } from "./node-options";
 import type { NodeTemplateOptions } from "./node-template";
+import type { PoolNetworkOptions } from "./pool-network";
 
 const MAX_SIZE = 10_000;
 /** The most that a group's mixed instances policy takes. */
 const MAX_TYPES = 40;
 
-export interface NodePoolOptions extends NodeOptions, NodeTemplateOptions {
+export interface NodePoolOptions extends NodeOptions, NodeTemplateOptions, PoolNetworkOptions {
   /** Types of one architecture, in order of preference. */
   readonly instanceTypes: readonly string[];
   /** @default 1 */

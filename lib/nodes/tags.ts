@@ -1,5 +1,5 @@
 /** The names by which programs find a cluster's nodes. They are stored in users' accounts, so they never change. */
-import { CLUSTER_TAG } from "../core/names";
+import { CLUSTER_TAG, ownerTag } from "../core/names";
 
 /** The tag on a pool's groups and instances, and the label on its nodes. */
 export const POOL_TAG = "virtual-clusters/pool";
@@ -14,7 +14,7 @@ export const AUTOSCALER_TAG_PREFIX = "k8s.io/cluster-autoscaler";
 
 /** Ours, and the one by which Kubernetes' AWS controllers know what is their cluster's. */
 export function clusterTags(clusterName: string): Record<string, string> {
-  return { [CLUSTER_TAG]: clusterName, [`kubernetes.io/cluster/${clusterName}`]: "owned" };
+  return { [CLUSTER_TAG]: clusterName, [ownerTag(clusterName)]: "owned" };
 }
 
 /** The tags by which a cluster's autoscaler discovers the groups that it may move. */

@@ -1,6 +1,7 @@
 #!/bin/bash
 # Makes this machine a node. systemd runs it at every boot until it has succeeded, so each step may run again.
-# What differs between EC2 and other machines is in platform.sh. Values come from the settings file.
+# Values come from the settings file. What differs between EC2 and other machines is in platform.sh, which defines
+# identify, read_credential, prepare_images, forget_credential and give_up.
 set -euo pipefail
 shopt -s inherit_errexit
 
@@ -89,7 +90,9 @@ write_kubeadm_files() {
       timeouts: {discovery: "30s", kubeletHealthCheck: "2m", tlsBootstrap: "2m"},
       nodeRegistration: {
         name: $node[0].name, taints, criSocket: "unix:///run/containerd/containerd.sock",
-        kubeletExtraArgs: ($node[0].flags + .kubeletFlags | to_entries | map({name: .key, value}))
+        kubeletExtraArgs: ($node[0].flags + .kubeletFlags + {
+          "node-labels": ($node[0].labels + .labels | to_entries | map("\(.key)=\(.value)") | join(","))
+        } | to_entries | map({name: .key, value}))
       }
     }' "$SETTINGS" >"$WORK/join.json"
 }
@@ -118,10 +121,12 @@ if [[ ! -e $STATE/registered ]]; then
   prepare_kernel
   start_services
   run_commands preJoinCommands
+  retry "pull the pause image" prepare_images
   retry "join $(setting .server)" join_cluster
   touch "$STATE/registered"
 fi
-run_commands postJoinCommands
+forget_credential
 rm -rf "${WORK:?}"/*
+run_commands postJoinCommands
 touch "$STATE/joined"
 say "joined"

@@ -13,6 +13,8 @@ configure_containerd() {
   local runtime=runc
   ! has nvidia-container-runtime || runtime=nvidia-container-runtime
   mkdir -p /etc/containerd/conf.d
+  [[ ! -e /etc/containerd/config.toml || -e $STATE/containerd.toml.before ]] ||
+    cp /etc/containerd/config.toml "$STATE/containerd.toml.before"
   # Version 2 is the one that both containerd 1 and 2 read. A JSON string is a TOML string.
   cat >/etc/containerd/config.toml <<TOML
 version = 2
@@ -27,15 +29,14 @@ TOML
 }
 
 start_services() {
-  local address port target units=(containerd.service)
+  local forwards
   configure_containerd
-  while read -r address port target; do
-    printf 'ADDRESS=%s\nTARGET=%s\n' "$address" "$target" >"/etc/virtual-clusters/forward-$address:$port"
-    units+=("virtual-clusters-forward@$address:$port.socket")
-  done < <(setting '.forwards[] | "\(.address) \(.port) \(.target)"')
+  cp containerd.service kubelet.service /etc/systemd/system/
   # Hides the drop-in of kubeadm's package, which would start that package's kubelet.
   mkdir -p /etc/systemd/system/kubelet.service.d
   ln -sf /dev/null /etc/systemd/system/kubelet.service.d/10-kubeadm.conf
-  systemctl --quiet enable kubelet.service "${units[@]}"
-  systemctl restart "${units[@]}"
+  systemctl --quiet enable containerd.service kubelet.service
+  systemctl restart containerd.service
+  mapfile -t forwards < <(setting '.forwards[]')
+  ./forward.sh "${forwards[@]}"
 }
