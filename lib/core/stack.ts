@@ -47,6 +47,11 @@ export class AwsEnvironment {
     return `arn:${this.partition}:${service}:${place.region ?? this.region}:${place.account ?? this.account}:${resource}`;
   }
 
+  /** The principal that stands for a whole account, whose own policies then say who may act. */
+  public accountPrincipal(account?: string): string {
+    return this.arn("iam", "root", { region: "", account });
+  }
+
   private get partitionData(): DataAwsPartition {
     return oncePerStack(this.scope, "partition", (parent, id) => new DataAwsPartition(parent, id));
   }

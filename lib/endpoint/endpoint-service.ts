@@ -18,7 +18,7 @@ export interface EndpointServiceProps extends Omit<PrivateLinkTarget, "serviceNa
   readonly loadBalancerArn: string;
 }
 
-/** The providing side of PrivateLink. Nobody may connect until allowed. */
+/** The providing side of PrivateLink. Only its own account may connect, from its own region, until told more. */
 export class EndpointService extends Construct {
   public readonly resource: VpcEndpointService;
   public readonly target: PrivateLinkTarget;
@@ -28,6 +28,8 @@ export class EndpointService extends Construct {
   constructor(scope: Construct, id: string, { loadBalancerArn, ...target }: EndpointServiceProps) {
     super(scope, id);
     this.regions = [target.region];
+    // This also keeps the list from ever being empty, which the provider takes for no change.
+    this.allowAccount(AwsEnvironment.of(this).account);
     this.resource = new VpcEndpointService(this, "service", {
       region: target.region,
       networkLoadBalancerArns: [loadBalancerArn],
@@ -40,9 +42,11 @@ export class EndpointService extends Construct {
     this.target = { ...target, serviceName: this.resource.serviceName };
   }
 
-  /** Lets an account connect from a region. */
-  public allow(account: string, region: string): void {
-    this.principals.push(AwsEnvironment.of(this).arn("iam", "root", { region: "", account }));
+  public allowAccount(account: string): void {
+    this.principals.push(AwsEnvironment.of(this).accountPrincipal(account));
+  }
+
+  public allowRegion(region: string): void {
     this.regions.push(region);
   }
 }

@@ -4,7 +4,6 @@ import { type ITerraformDependable, Token } from "cdktf";
 import { Construct } from "constructs";
 import { refuse, requireLiterals } from "../core/errors";
 import { CLUSTER_TAG, NAME_LIMITS, uniqueName } from "../core/names";
-import { AwsEnvironment } from "../core/stack";
 import { textMap } from "../core/terraform";
 import type { HostNamespace } from "../host/host-namespace";
 import type { LoadBalancerSubnets } from "../host/types";
@@ -47,6 +46,7 @@ export interface EndpointProps extends EndpointOptions {
 export class Endpoint extends Construct implements IEndpoint {
   public readonly hostname: string;
   public readonly url: string;
+  public readonly internal: boolean;
   public readonly certificateNames: readonly string[];
   public readonly zoneNames: string[];
   /** The name under PrivateLink. It is in the certificate from the start, so that sharing later reissues nothing. */
@@ -77,6 +77,7 @@ export class Endpoint extends Construct implements IEndpoint {
         `domain.name "${domain.name}" is not a DNS name. Write it in lower case with no final dot, like "api.example.org".`,
     ]);
 
+    this.internal = internal;
     this.subnets = host.loadBalancerSubnets(internal ? "private" : "public");
     this.zoneNames = this.subnets.zoneNames;
     // A load balancer that is made without a security group can never get one.
@@ -153,8 +154,8 @@ export class Endpoint extends Construct implements IEndpoint {
    */
   public connect(name: string, network: INetwork, nodes: ISecurityGroup): EndpointRoute {
     const { natAddresses } = network;
-    if (this.props.internal || natAddresses?.length === 0) {
-      this.service.allow(AwsEnvironment.of(this).account, network.region);
+    if (this.internal || natAddresses?.length === 0) {
+      this.service.allowRegion(network.region);
       const link = new PrivateLink(this, `${name}-link`, { network, target: this.service.target });
       link.allowFrom("nodes", nodes);
       return link;

@@ -5,7 +5,8 @@ import { IamRolePolicy } from "@cdktf/provider-aws/lib/iam-role-policy";
 import type { ITerraformDependable } from "cdktf";
 import { Construct } from "constructs";
 import { NAME_LIMITS, uniqueName } from "../core/names";
-import { oncePerStack } from "../core/stack";
+import { AwsEnvironment, oncePerStack } from "../core/stack";
+import { expr } from "../core/terraform";
 import { type IGrantable, type PolicyStatement, policyDocument } from "./policy";
 
 /** An IAM role that grants can be added to. */
@@ -95,4 +96,17 @@ export function trustService(scope: Construct, serviceName: string): PolicyState
     (parent, id) => new DataAwsServicePrincipal(parent, id, { serviceName }),
   );
   return { actions: ["sts:AssumeRole"], principals: { Service: principal.name } };
+}
+
+/** Pod Identity's session tags pass on to the next role, which counts as tagging that session. */
+export const ASSUME_ACTIONS = ["sts:AssumeRole", "sts:TagSession"];
+
+/** The trust statement for one role of any account. */
+export function trustRole(scope: Construct, roleArn: string): PolicyStatement {
+  return {
+    actions: ASSUME_ACTIONS,
+    // A role named as the principal is stored by its id, and would not be trusted once it was made anew.
+    principals: { AWS: AwsEnvironment.of(scope).accountPrincipal(expr`split(":", ${roleArn})[4]`) },
+    conditions: { ArnEquals: { "aws:PrincipalArn": roleArn } },
+  };
 }
