@@ -73,6 +73,8 @@ export class VirtualCluster extends Construct {
       clusterName,
       kubernetesVersion: settings.kubernetesVersion,
       hostname: route.hostname,
+      route,
+      ranges: settings,
       forwards: this.controlPlane.nodeForwards,
       secret: this.keeper.joinSecret,
       pauseImage: images.pause,

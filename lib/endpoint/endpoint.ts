@@ -168,8 +168,9 @@ export class Endpoint extends Construct implements IEndpoint {
       ]);
       natAddresses?.forEach((address, i) => this.allowFrom(`${name}-nat-${i + 1}`, { cidr: `${address}/32` }));
     }
+    const kind = this.props.allowedCidrs ? "allowList" : "internet";
     // Not the domain, so that adding or changing one replaces no node.
-    return { hostname: this.loadBalancer.dnsName, ready: [...this.securityGroup.rules] };
+    return { kind, hostname: this.loadBalancer.dnsName, ready: [...this.securityGroup.rules] };
   }
 
   private admit(name: string, peer: Peer, port: number): void {

@@ -17,6 +17,7 @@ export interface PrivateLinkProps {
 
 /** The consuming side of PrivateLink: an interface endpoint in a network, under the cluster's private name. */
 export class PrivateLink extends Construct implements EndpointRoute {
+  public readonly kind = "privateLink";
   public readonly hostname: string;
   public readonly securityGroup: SecurityGroup;
   public readonly resource: VpcEndpoint;

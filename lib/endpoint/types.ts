@@ -28,6 +28,7 @@ export interface IEndpoint {
 
 /** How the nodes of one network reach an endpoint. */
 export interface EndpointRoute {
+  readonly kind: "internet" | "allowList" | "privateLink";
   readonly hostname: string;
   /** What must exist before a node can get through. */
   readonly ready: readonly ITerraformDependable[];
