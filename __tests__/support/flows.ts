@@ -98,7 +98,8 @@ export class Flows {
   private leavesAs(place: Place): string | undefined {
     const natId = place.subnetId && this.defaultRoute(place.subnetId)?.nat_gateway_id;
     const nat = this.all("aws_nat_gateway").find((it) => it.id === natId);
-    return this.reachedAt(nat ? this.inSubnet(nat.subnet_id, undefined, nat.public_ip) : place);
+    const address = this.all("aws_eip").find((it) => it.allocation_id === nat?.allocation_id)?.public_ip;
+    return this.reachedAt(nat ? this.inSubnet(nat.subnet_id, undefined, address) : place);
   }
 
   /** The address at which the internet reaches a place, if there is one. */
