@@ -77,8 +77,8 @@ export class EtcdClient {
 
   /** Every key as it was at one revision, whatever is written meanwhile. */
   public async *entries(revision: number): AsyncGenerator<Entry> {
-    for (let [start, end] = ALL_KEYS, more = true; more;) {
-      const page = await this.call("kv/range", { ...encodeRange([start, end]), revision, limit: PAGE_KEYS });
+    for (let [start] = ALL_KEYS, more = true; more;) {
+      const page = await this.page([start, ALL_KEYS[1]], revision, PAGE_KEYS);
       for (const { key, value = "", lease } of page.kvs ?? []) {
         const name = Buffer.from(key, "base64").toString();
         yield { key: name, value: Buffer.from(value, "base64"), expires: lease !== undefined };
@@ -119,6 +119,14 @@ export class EtcdClient {
   /** Forgets all history before a revision, and frees its space. */
   public async compact(revision: number): Promise<void> {
     await this.call("kv/compaction", { revision, physical: true });
+  }
+
+  /** Older gateways pass no more than 4 MiB at once. */
+  private page(range: KeyRange, revision: number, limit: number): Promise<Reply> {
+    return this.call("kv/range", { ...encodeRange(range), revision, limit }).catch((error: unknown) => {
+      if (limit === 1 || !messageOf(error).includes("larger than max")) throw error;
+      return this.page(range, revision, limit / 4);
+    });
   }
 
   private async call(method: string, body: object): Promise<Reply> {

@@ -40,7 +40,8 @@ export async function restore(etcd: EtcdClient, cluster: ClusterFacts, options: 
   const [unfinished, earlier] = await Promise.all([etcd.get(UNFINISHED), etcd.get(restored(name))]);
   if (earlier && !overwrite) return `${name} was restored at ${earlier.value}. Nothing was changed.`;
   const checkedAt = await etcd.revision();
-  if (!overwrite && !unfinished && (await etcd.hasAny(ALL_KEYS))) {
+  const mustBeEmpty = !overwrite && !unfinished;
+  if (mustBeEmpty && (await etcd.hasAny(ALL_KEYS))) {
     throw new Error(
       `restoreFrom is "${name}", but the cluster has data, which a deploy never overwrites. ` +
         "Remove restoreFrom, and use `virtual-clusters restore` to replace the data.",
@@ -53,7 +54,7 @@ export async function restore(etcd: EtcdClient, cluster: ClusterFacts, options: 
   const kept = unfinished
     ? (JSON.parse(String(unfinished.value)) as string[])
     : [...NEVER_RESTORED, ...((await etcd.hasAny(withPrefix(NODES))) ? OF_NODES : [])];
-  if (!overwrite && (await etcd.revision()) !== checkedAt) throw new Error("Something else is writing to etcd.");
+  if (mustBeEmpty && (await etcd.revision()) !== checkedAt) throw new Error("Something else is writing to etcd.");
   const claim = await commit(
     etcd,
     [
