@@ -4,6 +4,7 @@ import { vclusterSnapshots } from "./backup/vcluster-snapshots";
 import { awaitVerdict } from "./chores/verdict";
 import { messageOf } from "./failures";
 import { keep } from "./keep";
+import { awaitNodes, followNodes } from "./nodes-vpc";
 import { teardown } from "./teardown/teardown";
 
 const COMMANDS: Record<string, (argument: string) => Promise<void>> = {
@@ -12,6 +13,8 @@ const COMMANDS: Record<string, (argument: string) => Promise<void>> = {
   teardown: (settings) => teardown(JSON.parse(settings)),
   "etcd-snapshots": etcdSnapshots,
   "vcluster-snapshots": vclusterSnapshots,
+  "await-nodes": (watch) => awaitNodes(JSON.parse(watch)),
+  "follow-nodes": (watch) => followNodes(JSON.parse(watch)),
 };
 
 // A container's first process has no default handler. Every step is safe to repeat, so nothing needs finishing.

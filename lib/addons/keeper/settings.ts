@@ -7,6 +7,7 @@ export interface ChoreSettings {
   readonly joinSecrets: JoinSecretsSettings;
   readonly kubeconfigs: KubeconfigsSettings;
   readonly controllerAccess: ControllerAccessSettings;
+  readonly issuer: IssuerSettings;
   readonly drain: DrainSettings;
   readonly volumeTags: NodeAccount;
   readonly resume: object;
@@ -101,6 +102,15 @@ export function interfaceTags(clusterName: string): [key: string, value: string]
     ["cluster.k8s.amazonaws.com/name", clusterName],
   ];
 }
+
+export interface IssuerSettings {
+  readonly url: string;
+  readonly bucket: string;
+  readonly region: string;
+}
+
+/** The issuer's documents, by their place in its bucket and under its URL. */
+export const ISSUER_DOCUMENTS = { discovery: ".well-known/openid-configuration", keys: "openid/v1/jwks" };
 
 /** The Secret on the host in which the keeper keeps controllers' credentials. Terraform never reads it. */
 export const CONTROLLER_SECRET = "controller-access";

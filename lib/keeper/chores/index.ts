@@ -3,6 +3,7 @@ import type { Chore } from "../chore";
 import { backups } from "./backups";
 import { controllerAccess } from "./controller-access";
 import { drain } from "./drain";
+import { issuer } from "./issuer";
 import { joinSecrets } from "./join-secrets";
 import { kubeconfigs } from "./kubeconfigs";
 import { objects } from "./objects";
@@ -16,6 +17,7 @@ export const CHORES: { readonly [Name in ChoreName]: Chore<ChoreSettings[Name]> 
   joinSecrets,
   kubeconfigs,
   controllerAccess,
+  issuer,
   drain,
   volumeTags,
   resume,

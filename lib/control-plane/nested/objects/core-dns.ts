@@ -1,41 +1,22 @@
 import type { KubernetesObject } from "../../../core/kubernetes";
 import { accountSubject, permit, rule, serviceAccount } from "../../../core/rbac";
+import { DNS_PORT } from "../../dns/corefile";
 import type { ControlPlaneSettings } from "../../types";
-import { CLUSTER_DOMAIN } from "../layout";
 import { clusterDnsAddress } from "./bootstrap";
 import { configMap } from "./config-map";
 
 const NAME = "coredns";
-const PORT = 1053;
 const labels = { "k8s-app": "kube-dns" };
 const metadata = { name: NAME, namespace: "kube-system", labels };
 
-const COREFILE = `.:${PORT} {
-    errors
-    health {
-        lameduck 5s
-    }
-    ready
-    kubernetes ${CLUSTER_DOMAIN} in-addr.arpa ip6.arpa {
-        fallthrough in-addr.arpa ip6.arpa
-    }
-    prometheus :9153
-    forward . /etc/resolv.conf
-    cache 30
-    loop
-    reload
-    loadbalance
-}
-`;
-
-export function coreDnsObjects({ images, serviceCidr }: ControlPlaneSettings): KubernetesObject[] {
+export function coreDnsObjects({ dns, serviceCidr }: ControlPlaneSettings): KubernetesObject[] {
   const rules = [
     rule("", ["endpoints", "services", "pods", "namespaces"], ["list", "watch"]),
     rule("discovery.k8s.io", ["endpointslices"], ["list", "watch"]),
   ];
   const container = {
     name: NAME,
-    image: images.coreDns,
+    image: dns.image,
     command: ["/coredns", "-conf", "/etc/coredns/Corefile"],
     resources: { requests: { cpu: "50m", memory: "64Mi" } },
     livenessProbe: { httpGet: { port: 8080, path: "/health" }, initialDelaySeconds: 30, timeoutSeconds: 5 },
@@ -70,7 +51,7 @@ export function coreDnsObjects({ images, serviceCidr }: ControlPlaneSettings): K
   return [
     serviceAccount(NAME),
     ...permit("virtual-clusters:coredns", rules, [accountSubject(NAME)]),
-    configMap(NAME, { Corefile: COREFILE }),
+    configMap(NAME, { Corefile: dns.corefile }),
     {
       apiVersion: "apps/v1",
       kind: "Deployment",
@@ -86,8 +67,8 @@ export function coreDnsObjects({ images, serviceCidr }: ControlPlaneSettings): K
         clusterIP: clusterDnsAddress(serviceCidr),
         selector: labels,
         ports: [
-          { name: "dns", protocol: "UDP", port: 53, targetPort: PORT },
-          { name: "dns-tcp", protocol: "TCP", port: 53, targetPort: PORT },
+          { name: "dns", protocol: "UDP", port: 53, targetPort: DNS_PORT },
+          { name: "dns-tcp", protocol: "TCP", port: 53, targetPort: DNS_PORT },
           { name: "metrics", protocol: "TCP", port: 9153 },
         ],
       },

@@ -1,0 +1,87 @@
+import type { Construct } from "constructs";
+import { bindClusterRole, rule } from "../../core/rbac";
+import { type Container, type Pod, flags } from "../../host/pod-template";
+import type { Deployment } from "../../host/workload";
+import { WATCH_PORT, cloudConfig } from "./cloud-config";
+import { Controller, type ControllerProps, EVENTS, READ } from "./controller";
+
+const FOLDER = "/etc/cloud";
+const KEY = "cloud.conf";
+const FILE = `${FOLDER}/${KEY}`;
+const HEALTH = { port: 10258, scheme: "HTTPS", path: "/healthz" } as const;
+
+/** AWS's cloud controller: nodes' addresses, zones and removal, and a load balancer for each Service that asks. */
+export class CloudController extends Controller {
+  public readonly deployment: Deployment;
+
+  constructor(scope: Construct, id: string, props: ControllerProps) {
+    super(scope, id, "cloud-controller", props);
+    this.permit(
+      [
+        rule("", ["nodes"], [...READ, "update", "patch", "delete"]),
+        rule("", ["services"], READ),
+        // It sets a Service's finalizer through the status, too.
+        rule("", ["nodes/status", "services/status"], ["patch"]),
+        EVENTS,
+      ],
+      ["cloud-controller-manager"],
+    );
+    // To check who asks for its metrics.
+    const delegation = bindClusterRole("virtual-clusters:cloud-controller-auth", "system:auth-delegator", [
+      this.subject,
+    ]);
+    props.keeper.addObjects([delegation]);
+
+    const controller = this.withKubeconfig({
+      name: this.name,
+      image: props.images.cloudController,
+      command: [
+        "/bin/aws-cloud-controller-manager",
+        ...flags({
+          "cloud-provider": "aws",
+          "cloud-config": FILE,
+          "cluster-name": props.namespace.name,
+          // Pods' traffic crosses the VPC in VXLAN, or as the user's own CNI has it.
+          "configure-cloud-routes": false,
+          kubeconfig: this.kubeconfig,
+          "authentication-kubeconfig": this.kubeconfig,
+          "authorization-kubeconfig": this.kubeconfig,
+          "authentication-skip-lookup": true,
+          profiling: false,
+        }),
+      ],
+      env: { AWS_REGION: props.nodes.region },
+      mounts: { config: FOLDER },
+      requests: { cpu: "10m", memory: "48Mi" },
+      liveness: HEALTH,
+    });
+    const { nodes } = props;
+    this.deployment = this.deploy("vpcId" in nodes ? this.inVpc(controller, nodes.vpcId) : this.findingVpc(controller));
+  }
+
+  private inVpc(controller: Container, vpcId: string): Pod {
+    const { namespace, nodes } = this.props;
+    const config = cloudConfig({ clusterName: namespace.name, region: nodes.region, vpcId });
+    return {
+      containers: [controller],
+      volumes: { config: namespace.addConfigMap(this, this.name, { [KEY]: config }) },
+    };
+  }
+
+  /**
+   * The controller must be told its VPC, which the other account makes later and may replace. So the pod looks it up,
+   * and keeps looking: after a change the liveness probe fails, and the controller starts on the new file.
+   */
+  private findingVpc(controller: Container): Pod {
+    const watcher = (command: "await-nodes" | "follow-nodes"): Container =>
+      this.watcher(command, FILE, { config: FOLDER });
+    return {
+      initContainers: [watcher("await-nodes")],
+      containers: [
+        { ...controller, liveness: { port: WATCH_PORT, path: "/" }, readiness: HEALTH },
+        watcher("follow-nodes"),
+      ],
+      volumes: { config: { emptyDir: {} } },
+    };
+  }
+}

@@ -1,0 +1,59 @@
+import type { ITerraformDependable } from "cdktf";
+import { Construct } from "constructs";
+import { choiceProblem, refuse, requireLiterals } from "../../core/errors";
+import { AwsEnvironment } from "../../core/stack";
+import { expr } from "../../core/terraform";
+import { Role } from "../../identity/role";
+import type { AgreedRole } from "./controller";
+import { ASSUME_ACTIONS } from "./other-account";
+import { type ControllerName, PERMISSIONS } from "./permissions";
+
+/** The agreed role of each controller that is on. It is plain data, with no secret in it. */
+export type AgreedRoles = Readonly<Partial<Record<ControllerName, AgreedRole>>>;
+
+export interface ControllerRolesProps {
+  readonly clusterName: string;
+  /** The region of the nodes. */
+  readonly region: string;
+  /** `Addons.agreedRoles`, from the platform's stack. */
+  readonly roles: AgreedRoles;
+}
+
+/** In the account of a cluster's nodes: the roles through which its controllers act, from the host's account. */
+export class ControllerRoles extends Construct {
+  public readonly roles: Partial<Record<ControllerName, Role>> = {};
+  /** Complete once the controllers can act. Nodes start after this, and end before it goes. */
+  public readonly ready: ITerraformDependable[] = [];
+
+  constructor(scope: Construct, id: string, props: ControllerRolesProps) {
+    super(scope, id);
+    const { clusterName, region, roles } = props;
+    requireLiterals(this, { roles });
+    refuse(
+      this,
+      Object.keys(roles).map((name) => choiceProblem("a key of roles", name, Object.keys(PERMISSIONS))),
+    );
+
+    const environment = AwsEnvironment.of(this);
+    const territory = { clusterName, region, partition: environment.partition, account: environment.account };
+    for (const [name, { roleName, trustedRoleArn }] of Object.entries(roles) as [ControllerName, AgreedRole][]) {
+      const platform = environment.arn("iam", "root", { region: "", account: expr`split(":", ${trustedRoleArn})[4]` });
+      const role = new Role(this, name, {
+        roleName,
+        // A role named as the principal is stored by its id, and would not be trusted once it was made anew.
+        trust: [
+          {
+            actions: ASSUME_ACTIONS,
+            principals: { AWS: platform },
+            conditions: { ArnEquals: { "aws:PrincipalArn": trustedRoleArn } },
+          },
+        ],
+      });
+      for (const statement of PERMISSIONS[name](territory)) role.addToPolicy(statement);
+      // Each pod waits until it sees the nodes' security group.
+      role.addToPolicy({ actions: ["ec2:DescribeSecurityGroups"], resources: ["*"] });
+      this.roles[name] = role;
+      this.ready.push(role.policy);
+    }
+  }
+}

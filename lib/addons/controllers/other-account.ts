@@ -1,0 +1,25 @@
+/** How a pod on the host acts through a role in another account. */
+import type { Construct } from "constructs";
+import type { Mountable } from "../../core/kubernetes";
+import type { HostNamespace } from "../../host/host-namespace";
+
+/** Pod Identity's session tags pass on to the next role, which counts as tagging that session. */
+export const ASSUME_ACTIONS = ["sts:AssumeRole", "sts:TagSession"];
+
+export const PROFILE_FOLDER = "/etc/aws";
+
+/** Makes a container's AWS SDK use the profile in that folder. */
+export const PROFILE_ENV = {
+  // The other of the SDK's two files is taken on a host with static credentials.
+  AWS_SHARED_CREDENTIALS_FILE: `${PROFILE_FOLDER}/profile`,
+  AWS_PROFILE: "nodes",
+  AWS_SDK_LOAD_CONFIG: "true",
+};
+
+/** A profile that assumes a role, with the credentials of the pod's own. */
+export function roleProfile(scope: Construct, namespace: HostNamespace, pod: string, roleArn: string): Mountable {
+  const source =
+    "podIdentity" in namespace.host.podAccess ? "credential_source = EcsContainer" : "source_profile = default";
+  const profile = `[${PROFILE_ENV.AWS_PROFILE}]\nrole_arn = ${roleArn}\n${source}\n`;
+  return namespace.addConfigMap(scope, `${pod}-profile`, { profile });
+}
