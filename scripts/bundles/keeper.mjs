@@ -34,6 +34,8 @@ export default {
   entryPoints: ["lib/keeper/start.ts", "lib/keeper/main.ts"],
   outdir: "dist/keeper",
   minify: true,
+  // start.ts hands the program a `require`, and no loader of ES modules.
+  supported: { "dynamic-import": false },
   // Only the AWS SDK's ES modules let unused commands be dropped.
   mainFields: ["module", "main"],
   plugins: [literalKeys, compress],

@@ -3,6 +3,7 @@ import { SecretsmanagerSecretPolicy } from "@cdktf/provider-aws/lib/secretsmanag
 import { Construct } from "constructs";
 import { CLUSTER_TAG } from "../../core/names";
 import { type IGrantable, type PolicyStatement, policyDocument } from "../../identity/policy";
+import { SecretReference } from "../../identity/secret";
 import type { IJoinSecret } from "../../nodes/join-contract";
 import { secretName } from "./settings";
 
@@ -37,13 +38,12 @@ export class PublishedSecret extends Construct implements IJoinSecret {
   public readonly region: string;
   public readonly resource: SecretsmanagerSecret;
   public readonly policy?: SecretsmanagerSecretPolicy;
-  private readonly kmsKeyArn?: string;
+  private readonly reference: SecretReference;
 
   constructor(scope: Construct, id: string, props: PublishedSecretProps) {
     super(scope, id);
     const { clusterName, kind, region, policy } = props;
     this.region = region;
-    this.kmsKeyArn = props.kmsKeyArn;
     this.resource = new SecretsmanagerSecret(this, "secret", {
       region,
       name: secretName(clusterName, kind, props.name),
@@ -62,25 +62,16 @@ export class PublishedSecret extends Construct implements IJoinSecret {
         blockPublicPolicy: true,
       });
     }
-    this.grant(props.writer, ["GetSecretValue", "PutSecretValue"], ["Decrypt", "GenerateDataKey"]);
+    this.reference = new SecretReference({ secretArn: this.secretArn, region, kmsKeyArn: props.kmsKeyArn });
+    this.reference.grantReadWrite(props.writer);
   }
 
   /** A shell command that prints the value. */
   public get readCommand(): string {
-    return `aws secretsmanager get-secret-value --region ${this.region} --secret-id ${this.secretArn} --query SecretString --output text`;
+    return this.reference.readCommand;
   }
 
   public grantRead(grantee: IGrantable): void {
-    this.grant(grantee, ["GetSecretValue"], ["Decrypt"]);
-  }
-
-  private grant(grantee: IGrantable, onSecret: string[], onKey: string[]): void {
-    grantee.addToPolicy({ actions: onSecret.map((it) => `secretsmanager:${it}`), resources: [this.secretArn] });
-    if (this.kmsKeyArn === undefined) return;
-    grantee.addToPolicy({
-      actions: onKey.map((it) => `kms:${it}`),
-      resources: [this.kmsKeyArn],
-      conditions: { StringEquals: { "kms:EncryptionContext:SecretARN": this.secretArn } },
-    });
+    this.reference.grantRead(grantee);
   }
 }
