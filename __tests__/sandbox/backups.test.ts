@@ -1,5 +1,5 @@
 /** The backup programs against real etcd and API servers. __tests__/boot/backups.test.ts runs them as pods. */
-import { generateKeyPairSync, randomBytes } from "node:crypto";
+import { createHash, generateKeyPairSync, randomBytes } from "node:crypto";
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -82,9 +82,12 @@ async function contents(url: string) {
   const { kvs = [] } = JSON.parse(
     await run([etcdctl, `--endpoints=${url}`, "get", "--prefix", "/registry/", "-wjson"]),
   );
-  const decode = (text = "", encoding: BufferEncoding) => Buffer.from(text, "base64").toString(encoding);
+  const decode = (text = "") => (text.length > 100 ? createHash("sha256").update(text).digest("hex") : atob(text));
   return Object.fromEntries(
-    kvs.map((it) => [decode(it.key, "utf8"), decode(it.value, "latin1") + (it.lease ? "⏲" : "")]),
+    kvs.map(({ key, value, lease }) => [
+      String(Buffer.from(key, "base64")),
+      decode(value) + (lease ? " (leased)" : ""),
+    ]),
   );
 }
 
@@ -153,7 +156,7 @@ describe("with etcd", () => {
       '{"count":2}',
     ];
     await restore(etcd, facts(), from(gzipSync(`${lines.join("\n")}\n`)));
-    expect(await contents()).toEqual({ "/registry/a": "one", "/registry/b": "two⏲" });
+    expect(await contents()).toEqual({ "/registry/a": "one", "/registry/b": "two (leased)" });
   });
 
   test("a restore that cannot or may not succeed writes nothing", async () => {
@@ -220,12 +223,12 @@ describe("with etcd", () => {
 
   test("a restore that was thought dead cannot write after its successor", async () => {
     const { etcd, contents } = await target();
-    const overtaken = stalling(async () => {
-      await halfLoaded(etcd);
-      await restore(etcd, facts(), from(file));
-      await put(etcd, { "/registry/minions/old": "written by the API" });
-    });
+    const successor = halfLoaded(etcd)
+      .then(() => restore(etcd, facts(), from(file)))
+      .then(() => put(etcd, { "/registry/minions/old": "written by the API" }));
+    const overtaken = stalling(() => successor);
     await expect(restore(etcd, facts(), overtaken)).rejects.toThrow("Another restore has taken over.");
+    await successor;
     expect(await contents()).toEqual({ ...expected, "/registry/minions/old": "written by the API" });
   });
 
