@@ -2,10 +2,8 @@ import type { ITerraformDependable } from "cdktf";
 import { Construct } from "constructs";
 import { choiceProblem, refuse, requireLiterals } from "../../core/errors";
 import { AwsEnvironment } from "../../core/stack";
-import { expr } from "../../core/terraform";
-import { Role } from "../../identity/role";
+import { Role, trustRole } from "../../identity/role";
 import type { AgreedRole } from "./controller";
-import { ASSUME_ACTIONS } from "./other-account";
 import { type ControllerName, PERMISSIONS } from "./permissions";
 
 /** The agreed role of each controller that is on. It is plain data, with no secret in it. */
@@ -37,18 +35,7 @@ export class ControllerRoles extends Construct {
     const environment = AwsEnvironment.of(this);
     const territory = { clusterName, region, partition: environment.partition, account: environment.account };
     for (const [name, { roleName, trustedRoleArn }] of Object.entries(roles) as [ControllerName, AgreedRole][]) {
-      const platform = environment.arn("iam", "root", { region: "", account: expr`split(":", ${trustedRoleArn})[4]` });
-      const role = new Role(this, name, {
-        roleName,
-        // A role named as the principal is stored by its id, and would not be trusted once it was made anew.
-        trust: [
-          {
-            actions: ASSUME_ACTIONS,
-            principals: { AWS: platform },
-            conditions: { ArnEquals: { "aws:PrincipalArn": trustedRoleArn } },
-          },
-        ],
-      });
+      const role = new Role(this, name, { roleName, trust: [trustRole(this, trustedRoleArn)] });
       for (const statement of PERMISSIONS[name](territory)) role.addToPolicy(statement);
       // Each pod waits until it sees the nodes' security group.
       role.addToPolicy({ actions: ["ec2:DescribeSecurityGroups"], resources: ["*"] });

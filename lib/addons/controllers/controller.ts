@@ -6,10 +6,10 @@ import type { Images } from "../../core/versions";
 import type { HostNamespace } from "../../host/host-namespace";
 import type { Container, Pod, Volume } from "../../host/pod-template";
 import { Deployment } from "../../host/workload";
-import type { Role } from "../../identity/role";
+import { ASSUME_ACTIONS, type Role } from "../../identity/role";
 import type { Keeper } from "../keeper/keeper";
 import type { NodesWatch } from "./cloud-config";
-import { ASSUME_ACTIONS, PROFILE_ENV, PROFILE_FOLDER, roleProfile } from "./other-account";
+import { PROFILE_ENV, PROFILE_FOLDER, roleProfile } from "./other-account";
 import { type ControllerName, PERMISSIONS } from "./permissions";
 
 /** Where a cluster's nodes are: in a VPC of the stack's own account, or somewhere in another account. */

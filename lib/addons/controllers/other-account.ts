@@ -3,9 +3,6 @@ import type { Construct } from "constructs";
 import type { Mountable } from "../../core/kubernetes";
 import type { HostNamespace } from "../../host/host-namespace";
 
-/** Pod Identity's session tags pass on to the next role, which counts as tagging that session. */
-export const ASSUME_ACTIONS = ["sts:AssumeRole", "sts:TagSession"];
-
 export const PROFILE_FOLDER = "/etc/aws";
 
 /** Makes a container's AWS SDK use the profile in that folder. */
