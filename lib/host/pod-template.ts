@@ -6,6 +6,7 @@ import type {
   DeploymentV1SpecTemplateSpecTopologySpreadConstraint as SpreadBlock,
   DeploymentV1SpecTemplateSpecVolume as VolumeBlock,
 } from "@cdktf/provider-kubernetes/lib/deployment-v1";
+import { Token } from "cdktf";
 import type { Mountable } from "../core/kubernetes";
 import { expr, text } from "../core/terraform";
 
@@ -65,6 +66,7 @@ export function flags(values: Readonly<Record<string, string | number | boolean 
 
 /** A user's text as part of an argument or variable, where Kubernetes would expand `$(NAME)` and `$$`. */
 export function literalArgument(value: string): string {
+  if (!Token.isUnresolved(value)) return value.replaceAll("$", () => "$$");
   return expr`replace(${value}, "$", "$$")`;
 }
 

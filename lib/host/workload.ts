@@ -1,4 +1,6 @@
 import { DeploymentV1, type DeploymentV1SpecTemplate } from "@cdktf/provider-kubernetes/lib/deployment-v1";
+import type { PersistentVolumeClaimV1Spec } from "@cdktf/provider-kubernetes/lib/persistent-volume-claim-v1";
+import { PodDisruptionBudgetV1 } from "@cdktf/provider-kubernetes/lib/pod-disruption-budget-v1";
 import { ServiceAccountV1 } from "@cdktf/provider-kubernetes/lib/service-account-v1";
 import { StatefulSetV1 } from "@cdktf/provider-kubernetes/lib/stateful-set-v1";
 import type { ITerraformDependable, TerraformResource } from "cdktf";
@@ -8,6 +10,14 @@ import type { Role } from "../identity/role";
 import { type AwsIdentity, awsIdentity } from "./aws-identity";
 import type { HostNamespace } from "./host-namespace";
 import { type Container, type Pod, type Volume, isMountable, podTemplate } from "./pod-template";
+import { RESTARTED_AT, STARTED_WITH } from "./restarts";
+
+const SET_BY_OTHERS = [
+  `metadata[0].annotations["${STARTED_WITH}"]`,
+  `spec[0].template[0].metadata[0].annotations["${RESTARTED_AT}"]`,
+];
+/** Pods are replaced one by one, and a load balancer can take minutes to accept each. */
+const TIMEOUTS = { update: "30m" };
 
 export interface WorkloadProps extends Pod {
   readonly namespace: HostNamespace;
@@ -86,9 +96,12 @@ export abstract class Workload extends Construct {
   }
 }
 
-export interface DeploymentProps extends WorkloadProps {
-  /** @default 1 */
+export interface ReplicatedProps extends WorkloadProps {
+  /** More than one are spread over zones, and the host evicts one at a time. @default 1 */
   readonly replicas?: number;
+}
+
+export interface DeploymentProps extends ReplicatedProps {
   /** Ends the old pod before starting the new, for a program that must not run twice. @default false */
   readonly singleton?: boolean;
 }
@@ -97,12 +110,14 @@ export class Deployment extends Workload {
   public readonly resource: DeploymentV1;
 
   constructor(scope: Construct, id: string, props: DeploymentProps) {
-    super(scope, id, props);
+    const { replicas = 1 } = props;
+    super(scope, id, { spread: replicas > 1 ? "preferred" : undefined, ...props });
+    limitDisruption(this, props);
     this.resource = this.ordered(
       new DeploymentV1(this, "deployment", {
         ...props.namespace.place(props.name),
         spec: {
-          replicas: String(props.replicas ?? 1),
+          replicas: String(replicas),
           revisionHistoryLimit: 2,
           selector: { matchLabels: this.labels },
           strategy: props.singleton
@@ -110,6 +125,8 @@ export class Deployment extends Workload {
             : { type: "RollingUpdate", rollingUpdate: { maxSurge: "1", maxUnavailable: "0" } },
           template: this.template(),
         },
+        timeouts: TIMEOUTS,
+        lifecycle: { ignoreChanges: SET_BY_OTHERS },
       }),
     );
   }
@@ -119,10 +136,8 @@ export class Deployment extends Workload {
   }
 }
 
-export interface StatefulSetProps extends WorkloadProps {
-  /** @default 1 */
-  readonly replicas?: number;
-  /** The size of each pod's volume, which containers mount as `data`. It outlives the pod and the set. */
+export interface StatefulSetProps extends ReplicatedProps {
+  /** The first size of each pod's volume, which containers mount as `data`. It outlives the pod and the set. */
   readonly storageGiB: number;
 }
 
@@ -131,23 +146,24 @@ export class StatefulSet extends Workload {
   public readonly resource: StatefulSetV1;
 
   constructor(scope: Construct, id: string, props: StatefulSetProps) {
-    super(scope, id, props);
-    const claim = {
-      accessModes: ["ReadWriteOnce"],
-      storageClassName: props.namespace.host.storageClass,
-      resources: { requests: { storage: `${props.storageGiB}Gi` } },
-    };
+    const { replicas = 1 } = props;
+    // A volume keeps its pod in the zone where it first ran, so a bad choice would never mend.
+    super(scope, id, { spread: replicas > 1 ? "required" : undefined, ...props });
+    limitDisruption(this, props);
     this.resource = this.ordered(
       new StatefulSetV1(this, "stateful-set", {
         ...props.namespace.place(props.name),
         spec: {
-          replicas: String(props.replicas ?? 1),
+          replicas: String(replicas),
           serviceName: props.name,
           podManagementPolicy: "Parallel",
           selector: { matchLabels: this.labels },
           template: this.template(),
-          volumeClaimTemplate: [{ metadata: { name: "data" }, spec: claim }],
+          volumeClaimTemplate: [{ metadata: { name: "data" }, spec: claimSpec(props.namespace, props.storageGiB) }],
         },
+        timeouts: TIMEOUTS,
+        // Kubernetes takes no change to the claims' template.
+        lifecycle: { ignoreChanges: [...SET_BY_OTHERS, "spec[0].volume_claim_template"] },
       }),
     );
   }
@@ -155,6 +171,23 @@ export class StatefulSet extends Workload {
   protected replaceTemplate(template: DeploymentV1SpecTemplate): void {
     this.resource.spec.putTemplate(template);
   }
+}
+
+export function claimSpec({ host }: HostNamespace, storageGiB: number): PersistentVolumeClaimV1Spec {
+  return {
+    accessModes: ["ReadWriteOnce"],
+    storageClassName: host.storageClass,
+    resources: { requests: { storage: `${storageGiB}Gi` } },
+  };
+}
+
+/** A lone pod gets no budget, which would either mean nothing or keep the host from ever draining its node. */
+function limitDisruption(workload: Workload, { namespace, name, replicas = 1 }: ReplicatedProps): void {
+  if (replicas === 1) return;
+  new PodDisruptionBudgetV1(workload, "budget", {
+    ...namespace.place(name),
+    spec: { maxUnavailable: "1", selector: { matchLabels: workload.labels } },
+  });
 }
 
 function withVolume(pod: Pod, name: string, path: string, volume: Volume, env: Container["env"] = {}): Pod {

@@ -1,14 +1,42 @@
 import type { Construct } from "constructs";
-import type { INamespace } from "../core/kubernetes";
-import { GeneratedPki } from "./generated-pki";
-import type { IPki } from "./types";
+import { choiceProblem, refuse } from "../core/errors";
+import { type CertManagerOptions, CertManagerPki } from "./cert-manager-pki";
+import { type ClusterApiSecrets, readClusterApiSecrets } from "./cluster-api-secrets";
+import type { SuppliedKeys } from "./supplied";
+import { TerraformPki } from "./terraform-pki";
+import { AUTHORITIES, type IPki, type IPkiHost } from "./types";
 
-/** Where a cluster's certificates come from. */
+/** Where a cluster's certificates come from. A deployed cluster cannot change to another source. */
 export class Certificates {
-  /** Terraform generates every key and certificate, and keeps them in its state. */
+  /** Terraform generates every key and certificate, and keeps them in its state. Only a deploy renews them. */
   public static generated(): Certificates {
-    return new Certificates((scope, id, namespace) => new GeneratedPki(scope, id, namespace));
+    return new Certificates((scope, id, host) => new TerraformPki(scope, id, host));
   }
 
-  private constructor(public readonly bind: (scope: Construct, id: string, namespace: INamespace) => IPki) {}
+  /** cert-manager, on the host, issues and renews them. No CA's key is in Terraform's state. */
+  public static certManager(options: CertManagerOptions = {}): Certificates {
+    return new Certificates((scope, id, host) => new CertManagerPki(scope, id, host, options));
+  }
+
+  /** Your own CAs, as PEM. Terraform signs with them, so their keys are in its state. */
+  public static supplied(keys: SuppliedKeys): Certificates {
+    return new Certificates((scope, id, host) => {
+      // A misspelt key would otherwise be generated, and could not be corrected after the deploy.
+      const known = [...AUTHORITIES, "serviceAccountKey"];
+      refuse(
+        scope,
+        Object.keys(keys).map((key) => choiceProblem("a supplied key's name", key, known)),
+      );
+      return new TerraformPki(scope, id, host, () => keys);
+    });
+  }
+
+  /** Your own CAs, from Secrets on the host. Terraform reads them and signs with them, so their keys are in its state. */
+  public static fromSecrets(secrets: ClusterApiSecrets): Certificates {
+    return new Certificates(
+      (scope, id, host) => new TerraformPki(scope, id, host, (pki) => readClusterApiSecrets(pki, host, secrets)),
+    );
+  }
+
+  private constructor(public readonly bind: (scope: Construct, id: string, host: IPkiHost) => IPki) {}
 }

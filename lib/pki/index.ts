@@ -1,2 +1,5 @@
+export type { CertManagerOptions } from "./cert-manager-pki";
 export { Certificates } from "./certificates";
-export type { Authority, CertificateRequest, IPki } from "./types";
+export type { ClusterApiSecrets } from "./cluster-api-secrets";
+export type { SuppliedKeys } from "./supplied";
+export type { Authority, CertificateRequest, IPki, KeyPair } from "./types";

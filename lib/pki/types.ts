@@ -1,7 +1,10 @@
-import type { Mountable } from "../core/kubernetes";
+import type { Construct } from "constructs";
+import type { INamespace, Mountable } from "../core/kubernetes";
+
+export const AUTHORITIES = ["cluster", "etcd", "proxy"] as const;
 
 /** A cluster's three authorities. They are apart so that a certificate for one purpose opens no other door. */
-export type Authority = "cluster" | "etcd" | "proxy";
+export type Authority = (typeof AUTHORITIES)[number];
 
 export interface CertificateRequest {
   readonly authority: Authority;
@@ -14,11 +17,48 @@ export interface CertificateRequest {
   readonly ipAddresses?: readonly string[];
 }
 
+/** `tls.crt` is the authority's own certificate alone: whoever trusts it for clients trusts no parent of it. */
+export interface AuthoritySecret extends Mountable {
+  /** The key that holds the certificate and its parents, for clients that accept only a chain to a root. */
+  readonly bundleKey: string;
+}
+
+/** `ca.crt` is the certificate of the leaf's own authority, alone. */
+export interface LeafSecret extends Mountable {
+  /** Changes with `ca.crt`, where Terraform writes that. */
+  readonly authorityRevision?: string;
+}
+
 /** A cluster's keys and certificates, as Secrets in its namespace with the keys `tls.crt` and `tls.key`. */
 export interface IPki {
-  authority(authority: Authority): Mountable;
-  /** The pair that signs service-account tokens. `tls.crt` is the public key. */
+  authority(authority: Authority): AuthoritySecret;
+  /** The pair that signs service-account tokens. `tls.crt` is the public key, or a certificate with it. */
   serviceAccountKey(): Mountable;
-  /** A Secret of that name with a leaf certificate, and its authority's certificate as `ca.crt`. */
-  issue(name: string, request: CertificateRequest): Mountable;
+  /** A Secret of that name with a leaf certificate. */
+  issue(name: string, request: CertificateRequest): LeafSecret;
+}
+
+/** What a source of certificates needs of the host. */
+export interface IPkiHost {
+  readonly namespace: INamespace;
+  /** Stops any later plan in which the value is another. */
+  keep(what: string, value: string): void;
+  /** Reads an existing Secret's `tls.crt` and `tls.key`, and stops the plan with that problem if it cannot. */
+  readKeyPair(scope: Construct, id: string, secret: { namespace: string; name: string }, problem: string): KeyPair;
+  /** Requires cert-manager, and starts the pod that follows its renewals. */
+  useCertManager(scope: Construct, chain?: ChainSecrets): void;
+}
+
+/** Both are PEM. */
+export interface KeyPair {
+  /** The certificate, and after it any of its parents. */
+  readonly certificate: string;
+  /** An RSA or ECDSA key, not encrypted. */
+  readonly key: string;
+}
+
+/** A Secret in which cert-manager keeps a CA with its parents, and the one that is to hold the CA without them. */
+export interface ChainSecrets {
+  readonly from: string;
+  readonly to: string;
 }

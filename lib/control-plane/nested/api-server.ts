@@ -2,10 +2,11 @@ import { Construct } from "constructs";
 import type { Mountable } from "../../core/kubernetes";
 import { json, listExpr } from "../../core/terraform";
 import { API_PORT } from "../../endpoint/types";
-import { type Container, flags } from "../../host/pod-template";
+import { type Container, flags, literalArgument } from "../../host/pod-template";
 import { Deployment, podLabels } from "../../host/workload";
 import { addressIn } from "../../network/cidr";
 import type { IPki } from "../../pki/types";
+import { authenticationFlags } from "../authentication";
 import { FORWARDER_ADDRESS } from "../node-forward";
 import type { ControlPlaneSettings } from "../types";
 import type { ApiClients } from "./api-client";
@@ -15,12 +16,12 @@ import { EGRESS_SELECTOR, konnectivityServer } from "./konnectivity-server";
 import {
   API_SERVER,
   API_SERVER_PORT,
-  CLUSTER_DOMAIN,
   KONNECTIVITY_PORT,
   KONNECTIVITY_SERVER_USER,
   KUBELET_CLIENT_USER,
   folder,
   mounts,
+  replicasFor,
   tls,
 } from "./layout";
 
@@ -32,6 +33,7 @@ export interface ApiServerProps extends ControlPlaneSettings {
   readonly etcd: Etcd;
   readonly clients: ApiClients;
   readonly requests?: Container["requests"];
+  readonly auditPolicy: object | false;
   /** Flags that add to ours or replace them. */
   readonly extraFlags?: Readonly<Record<string, string>>;
 }
@@ -45,7 +47,7 @@ export class ApiServer extends Construct {
     super(scope, id);
     const { namespace, endpoint, pki, etcd } = props;
     const labels = podLabels(API_SERVER);
-    const replicas = 1;
+    const replicas = replicasFor(props);
     this.encryption = encryptionConfig(this, namespace);
 
     const volumes: Record<string, Mountable> = {
@@ -59,12 +61,15 @@ export class ApiServer extends Construct {
       proxy: pki.issue("proxy-client", { authority: "proxy", commonName: PROXY_CLIENT_USER, usages: ["client"] }),
       signing: pki.serviceAccountKey(),
       encryption: this.encryption,
-      settings: namespace.addConfigMap(this, API_SERVER, { "egress.json": json(EGRESS_SELECTOR) }),
+      settings: namespace.addConfigMap(this, API_SERVER, {
+        "egress.json": json(EGRESS_SELECTOR),
+        ...(props.auditPolicy && { "audit.json": json(props.auditPolicy) }),
+      }),
     };
     const apiServer: Container = {
       name: API_SERVER,
       image: props.images.apiServer,
-      command: ["/usr/local/bin/kube-apiserver", ...flags({ ...apiServerFlags(props), ...props.extraFlags })],
+      command: ["/usr/local/bin/kube-apiserver", ...commandLine(props)],
       ports: { api: API_SERVER_PORT },
       mounts: mounts(...Object.keys(volumes), "tunnel"),
       requests: props.requests ?? { cpu: "250m", memory: "512Mi" },
@@ -114,7 +119,7 @@ export class ApiServer extends Construct {
   }
 }
 
-function servingCertificate({ pki, namespace, endpoint, serviceCidr }: ApiServerProps): Mountable {
+function servingCertificate({ pki, namespace, endpoint, serviceCidr, dns }: ApiServerProps): Mountable {
   return pki.issue("serving", {
     authority: "cluster",
     commonName: "kube-apiserver",
@@ -125,13 +130,21 @@ function servingCertificate({ pki, namespace, endpoint, serviceCidr }: ApiServer
       "kubernetes",
       "kubernetes.default",
       "kubernetes.default.svc",
-      `kubernetes.default.svc.${CLUSTER_DOMAIN}`,
+      `kubernetes.default.svc.${dns.clusterDomain}`,
     ],
     ipAddresses: [addressIn(serviceCidr, 1), FORWARDER_ADDRESS],
   });
 }
 
-function apiServerFlags({ etcd, serviceCidr }: ApiServerProps): Parameters<typeof flags>[0] {
+/** The last of two flags of one name would win for some, and add to a list for others. So ours give way. */
+function commandLine(props: ApiServerProps): string[] {
+  const { extraFlags = {} } = props;
+  const stays = (flag: string): boolean => !Object.keys(extraFlags).some((name) => flag.startsWith(`--${name}=`));
+  const signIn = authenticationFlags(props, "https://kubernetes.default.svc").filter(stays);
+  return [...flags(apiServerFlags(props)).filter(stays), ...[...signIn, ...flags(extraFlags)].map(literalArgument)];
+}
+
+function apiServerFlags({ etcd, serviceCidr, auditPolicy }: ApiServerProps): Parameters<typeof flags>[0] {
   return {
     "secure-port": API_SERVER_PORT,
     "tls-cert-file": tls("serving").certificate,
@@ -152,7 +165,6 @@ function apiServerFlags({ etcd, serviceCidr }: ApiServerProps): Parameters<typeo
     "authorization-mode": "Node,RBAC",
     "enable-admission-plugins": "NodeRestriction",
     "allow-privileged": true,
-    "service-account-issuer": "https://kubernetes.default.svc",
     "service-account-key-file": tls("signing").certificate,
     "service-account-signing-key-file": tls("signing").key,
 
@@ -169,6 +181,9 @@ function apiServerFlags({ etcd, serviceCidr }: ApiServerProps): Parameters<typeo
     "requestheader-username-headers": "X-Remote-User",
     "requestheader-group-headers": "X-Remote-Group",
     "requestheader-extra-headers-prefix": "X-Remote-Extra-",
+
+    // To the pod's output, where the host's log collector finds it.
+    ...(auditPolicy && { "audit-policy-file": `${folder("settings")}/audit.json`, "audit-log-path": "-" }),
 
     profiling: false,
     // Keeps serving while the load balancer's health checks notice that this pod is going.

@@ -1,13 +1,12 @@
 /** The programs that drive a cluster through its API. Each starts once the API serves, and so is upgraded after it. */
 import type { Construct } from "constructs";
-import type { Mountable } from "../../core/kubernetes";
-import { type Container, type HttpProbe, flags } from "../../host/pod-template";
+import { type Container, type HttpProbe, type Volume, flags } from "../../host/pod-template";
 import { Deployment } from "../../host/workload";
 import type { IPki } from "../../pki/types";
 import type { ControlPlaneSettings } from "../types";
 import { type ApiClients, CLIENT_VOLUMES, KUBECONFIG } from "./api-client";
 import type { ApiServer } from "./api-server";
-import { CSR_APPROVER_USER, mounts, tls } from "./layout";
+import { CONTROLLER_PORTS, CSR_APPROVER_USER, folder, mounts, replicasFor, tls } from "./layout";
 
 export interface ControllerProps extends ControlPlaneSettings {
   readonly pki: IPki;
@@ -15,10 +14,11 @@ export interface ControllerProps extends ControlPlaneSettings {
   readonly apiServer: ApiServer;
 }
 
-interface Controller extends Pick<Container, "name" | "image" | "command" | "requests"> {
+interface Controller extends Pick<Container, "name" | "image" | "command" | "ports" | "requests"> {
   readonly user: string;
   readonly health: HttpProbe;
-  readonly volumes?: Record<string, Mountable>;
+  readonly volumes?: Record<string, Volume>;
+  readonly replicas?: number;
 }
 
 const COMPONENT_FLAGS = {
@@ -30,9 +30,9 @@ const COMPONENT_FLAGS = {
 
 export function controllerManager(scope: Construct, props: ControllerProps): Deployment {
   const { pki } = props;
+  const authority = pki.authority("cluster");
   return controller(scope, props, {
-    name: "controller-manager",
-    user: "system:kube-controller-manager",
+    ...component("controller-manager", props),
     image: props.images.controllerManager,
     command: [
       "/usr/local/bin/kube-controller-manager",
@@ -44,28 +44,26 @@ export function controllerManager(scope: Construct, props: ControllerProps): Dep
         "allocate-node-cidrs": true,
         "cluster-cidr": props.podCidr,
         "service-cluster-ip-range": props.serviceCidr,
-        "root-ca-file": tls("client").ca,
+        // What pods verify the API with.
+        "root-ca-file": `${folder("authority")}/${authority.bundleKey}`,
         "cluster-signing-cert-file": tls("authority").certificate,
         "cluster-signing-key-file": tls("authority").key,
         "service-account-private-key-file": tls("signing").key,
-        // It makes this folder if it is missing, which a read-only root would not let it.
-        "flex-volume-plugin-dir": "/etc/kubernetes",
+        // It would make the usual folder, which a read-only root does not let it.
+        "flex-volume-plugin-dir": folder("plugins"),
       }),
     ],
-    volumes: { authority: pki.authority("cluster"), signing: pki.serviceAccountKey() },
+    volumes: { authority, signing: pki.serviceAccountKey(), plugins: { emptyDir: {} } },
     requests: { cpu: "50m", memory: "128Mi" },
-    health: { port: 10257, scheme: "HTTPS", path: "/healthz" },
   });
 }
 
 export function scheduler(scope: Construct, props: ControllerProps): Deployment {
   return controller(scope, props, {
-    name: "scheduler",
-    user: "system:kube-scheduler",
+    ...component("scheduler", props),
     image: props.images.scheduler,
     command: ["/usr/local/bin/kube-scheduler", ...flags(COMPONENT_FLAGS)],
     requests: { cpu: "20m", memory: "64Mi" },
-    health: { port: 10259, scheme: "HTTPS", path: "/healthz" },
   });
 }
 
@@ -90,15 +88,31 @@ export function csrApprover(scope: Construct, props: ControllerProps): Deploymen
   });
 }
 
+/** What Kubernetes' own two have in common. Each elects a leader among its pods. */
+function component(
+  name: keyof typeof CONTROLLER_PORTS,
+  props: ControllerProps,
+): Pick<Controller, "name" | "user" | "replicas" | "ports" | "health"> {
+  const port = CONTROLLER_PORTS[name];
+  return {
+    name,
+    user: `system:kube-${name}`,
+    replicas: replicasFor(props),
+    ports: { https: port },
+    health: { port, scheme: "HTTPS", path: "/healthz" },
+  };
+}
+
 function controller(
   scope: Construct,
   props: ControllerProps,
-  { user, health, volumes, ...container }: Controller,
+  { user, health, volumes, replicas, ...container }: Controller,
 ): Deployment {
   const { name } = container;
   return new Deployment(scope, name, {
     namespace: props.namespace,
     name,
+    replicas,
     volumes: { ...volumes, ...props.clients.volumes(name, user) },
     containers: [{ ...container, mounts: mounts(...CLIENT_VOLUMES, ...Object.keys(volumes ?? {})), liveness: health }],
     dependsOn: [props.apiServer.workload.resource],

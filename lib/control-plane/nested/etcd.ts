@@ -1,13 +1,13 @@
 import { Construct } from "constructs";
 import type { Mountable } from "../../core/kubernetes";
+import { expr } from "../../core/terraform";
 import { flags } from "../../host/pod-template";
 import { StatefulSet, podLabels } from "../../host/workload";
 import type { IPki } from "../../pki/types";
 import type { ControlPlaneSettings } from "../types";
-import { mounts, tls } from "./layout";
+import { etcdVolumes } from "./etcd-volumes";
+import { ETCD as NAME, ETCD_PORTS as PORTS, mounts, tls } from "./layout";
 
-const NAME = "etcd";
-const PORTS = { client: 2379, peer: 2380, metrics: 2381 };
 export const DATA = "/var/lib/etcd";
 
 export interface EtcdProps extends ControlPlaneSettings {
@@ -23,9 +23,9 @@ export class Etcd extends Construct {
 
   constructor(scope: Construct, id: string, props: EtcdProps) {
     super(scope, id);
-    const { namespace, pki } = props;
+    const { namespace, pki, storageGiB } = props;
     const domain = namespace.serviceHost(NAME);
-    const members = [`${NAME}-0`];
+    const members = Array.from({ length: props.highAvailability ? 3 : 1 }, (_, index) => `${NAME}-${index}`);
     const url = (member: string, port: number): string => `https://${member}.${domain}:${port}`;
     this.clientUrls = members.map((member) => url(member, PORTS.client));
     this.clientCertificate = pki.issue("etcd-client", { authority: "etcd", commonName: "client", usages: ["client"] });
@@ -51,10 +51,11 @@ export class Etcd extends Construct {
     this.workload = new StatefulSet(this, "workload", {
       namespace,
       name: NAME,
-      storageGiB: props.storageGiB,
-      dependsOn: [service],
-      // etcd reads its certificate at each handshake, so a new one needs no restart.
-      volumes: { member: { ...certificate, revision: undefined } },
+      replicas: members.length,
+      storageGiB,
+      dependsOn: [service, ...etcdVolumes(this, namespace, members, storageGiB)],
+      // etcd reads its own certificate at each handshake, so only a new one of its CA needs a restart.
+      volumes: { member: { ...certificate, revision: certificate.authorityRevision } },
       containers: [
         {
           name: NAME,
@@ -66,6 +67,8 @@ export class Etcd extends Construct {
               name: "$(POD_NAME)",
               // Below the volume's root, which holds lost+found.
               "data-dir": `${DATA}/data`,
+              // A quarter of the volume, up to the 8 GiB that etcd advises. The rest is for its log and for a copy.
+              "quota-backend-bytes": expr`min(${storageGiB}, 32) * ${2 ** 28}`,
               "listen-client-urls": `https://0.0.0.0:${PORTS.client}`,
               "listen-peer-urls": `https://0.0.0.0:${PORTS.peer}`,
               "listen-metrics-urls": `http://0.0.0.0:${PORTS.metrics}`,

@@ -3,14 +3,17 @@ import { Construct } from "constructs";
 import { integerProblem, refuse, requireLiterals } from "../../core/errors";
 import type { KubernetesObject } from "../../core/kubernetes";
 import { API_PORT } from "../../endpoint/types";
-import { literalArgument } from "../../host/pod-template";
 import { FORWARDER_ADDRESS } from "../node-forward";
+import { bindPki } from "../pki-host";
+import type { Snapshots } from "../snapshots";
 import type { AdminAccess, ControlPlaneSettings, IControlPlane, NodeForward } from "../types";
 import { ApiClients, apiServerUrl } from "./api-client";
 import { ApiServer } from "./api-server";
+import { DEFAULT_AUDIT_POLICY } from "./audit";
 import { controllerManager, csrApprover, scheduler } from "./controllers";
 import { Etcd } from "./etcd";
 import { API_SERVER_PORT, KONNECTIVITY_PORT } from "./layout";
+import { Metrics, type MetricsOptions } from "./metrics";
 import { API_SERVICE_ENDPOINTS } from "./objects/api-service";
 import { bootstrapObjects } from "./objects/bootstrap";
 import { coreDnsObjects } from "./objects/core-dns";
@@ -18,10 +21,11 @@ import { flannelObjects } from "./objects/flannel";
 import { konnectivityObjects } from "./objects/konnectivity-agent";
 import { kubeProxyObjects } from "./objects/kube-proxy";
 import { KUBELET_ACCESS } from "./objects/kubelet-access";
+import { etcdSnapshots } from "./snapshots";
 
 export interface NestedOptions {
   /**
-   * The size of etcd's volume.
+   * The size of each etcd volume. The database may fill a quarter of it, up to 8 GiB. It can grow, and cannot shrink.
    * @default 8
    */
   readonly storageGiB?: number;
@@ -32,6 +36,13 @@ export interface NestedOptions {
   readonly apiServerRequests?: { readonly cpu: string; readonly memory: string };
   /** More flags for the API server, by name without the dashes. One of the same name as ours replaces it. */
   readonly apiServerFlags?: Readonly<Record<string, string>>;
+  /**
+   * An `audit.k8s.io/v1` Policy for the audit log, which is the API server's standard output, or `false` for no log.
+   * @default - who did what to which object, without the object's content
+   */
+  readonly auditPolicy?: object | false;
+  /** @default - nothing outside the cluster's namespace can reach its metrics */
+  readonly metrics?: MetricsOptions;
 }
 
 /** Upstream Kubernetes and etcd as pods in the cluster's namespace on the host. */
@@ -43,16 +54,20 @@ export class NestedControlPlane extends Construct implements IControlPlane {
     { address: FORWARDER_ADDRESS, port: API_SERVER_PORT, endpointPort: API_PORT },
     { address: FORWARDER_ADDRESS, port: KONNECTIVITY_PORT, endpointPort: KONNECTIVITY_PORT },
   ];
+  public readonly snapshots: () => Snapshots;
   public readonly etcd: Etcd;
   public readonly apiServer: ApiServer;
 
   constructor(scope: Construct, id: string, settings: ControlPlaneSettings, options: NestedOptions) {
     super(scope, id);
     const { namespace } = settings;
-    const { storageGiB = 8, apiServerFlags = {} } = options;
+    const { storageGiB = 8, apiServerFlags = {}, auditPolicy = DEFAULT_AUDIT_POLICY } = options;
     requireLiterals(this, { apiServerFlags });
     refuse(this, [
       integerProblem("storageGiB", storageGiB, 1, 1024),
+      auditPolicy !== false &&
+        !(Object(auditPolicy).kind === "Policy" && Object(auditPolicy).rules?.length > 0) &&
+        'auditPolicy is not a Policy with rules. Give { apiVersion: "audit.k8s.io/v1", kind: "Policy", rules: [...] }, or false.',
       ...Object.keys(apiServerFlags).map(
         (flag) =>
           !/^[a-z][a-z0-9-]*$/.test(flag) &&
@@ -60,7 +75,7 @@ export class NestedControlPlane extends Construct implements IControlPlane {
       ),
     ]);
 
-    const pki = settings.certificates.bind(this, "pki", namespace);
+    const pki = bindPki(this, settings);
     const clients = new ApiClients(this, namespace, pki);
     this.etcd = new Etcd(this, "etcd", { ...settings, pki, storageGiB });
     this.apiServer = new ApiServer(this, "api-server", {
@@ -69,8 +84,11 @@ export class NestedControlPlane extends Construct implements IControlPlane {
       clients,
       etcd: this.etcd,
       requests: options.apiServerRequests,
-      extraFlags: Object.fromEntries(Object.entries(apiServerFlags).map(([flag, it]) => [flag, literalArgument(it)])),
+      auditPolicy,
+      extraFlags: apiServerFlags,
     });
+    this.snapshots = () => etcdSnapshots({ ...settings, pki, etcd: this.etcd, apiServer: this.apiServer });
+    if (options.metrics) new Metrics(this, "metrics", namespace, pki, options.metrics);
     const props = { ...settings, pki, clients, apiServer: this.apiServer };
     this.ready = [controllerManager, scheduler, csrApprover].map((controller) => controller(this, props).resource);
     this.admin = {

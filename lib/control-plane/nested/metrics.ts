@@ -1,0 +1,65 @@
+import { Construct } from "constructs";
+import { refuse } from "../../core/errors";
+import { text } from "../../core/terraform";
+import type { HostNamespace } from "../../host/host-namespace";
+import type { IPki } from "../../pki/types";
+import { API_SERVER, API_SERVER_PORT, CONTROLLER_PORTS, ETCD, ETCD_PORTS } from "./layout";
+
+const NAME = "metrics";
+const NAME_LABEL = "app.kubernetes.io/name";
+const PORTS = { [API_SERVER]: API_SERVER_PORT, ...CONTROLLER_PORTS, [ETCD]: ETCD_PORTS.metrics };
+
+export interface MetricsOptions {
+  /** The namespace on the host that Prometheus runs in. Its pods may reach the metrics ports. */
+  readonly prometheusNamespace: string;
+  /**
+   * Adds a PodMonitor, with the labels that your Prometheus selects by. The host needs the Prometheus Operator.
+   * @default - none
+   */
+  readonly podMonitor?: { readonly labels?: Readonly<Record<string, string>> };
+}
+
+/** Lets a Prometheus on the host scrape the control plane, with a certificate that can read nothing else. */
+export class Metrics extends Construct {
+  constructor(scope: Construct, id: string, namespace: HostNamespace, pki: IPki, options: MetricsOptions) {
+    super(scope, id);
+    const { prometheusNamespace, podMonitor } = options;
+    refuse(this, [!prometheusNamespace && "prometheusNamespace is empty. Name the namespace that Prometheus runs in."]);
+    const pods = { matchExpressions: [{ key: NAME_LABEL, operator: "In", values: Object.keys(PORTS) }] };
+    namespace.addNetworkPolicy(this, NAME, {
+      podSelector: pods,
+      policyTypes: ["Ingress"],
+      ingress: [
+        {
+          from: [{ namespaceSelector: { matchLabels: { "kubernetes.io/metadata.name": text(prometheusNamespace) } } }],
+          ports: Object.values(PORTS).map((port) => ({ protocol: "TCP", port: String(port) })),
+        },
+      ],
+    });
+    // Kubernetes itself binds this group to its health and metrics paths.
+    const { name } = pki.issue(NAME, {
+      authority: "cluster",
+      commonName: "prometheus",
+      organization: "system:monitoring",
+      usages: ["client"],
+    });
+    if (!podMonitor) return;
+
+    const client = { cert: { secret: { name, key: "tls.crt" } }, keySecret: { name, key: "tls.key" } };
+    const server = { ca: { secret: { name, key: "ca.crt" } }, serverName: "kubernetes" };
+    const podMetricsEndpoints = [
+      { port: "api", scheme: "https", tlsConfig: { ...client, ...server } },
+      // The controllers sign their own serving certificates. A client certificate gives a false server nothing.
+      { port: "https", scheme: "https", tlsConfig: { ...client, insecureSkipVerify: true } },
+      { port: "metrics" },
+    ];
+    namespace.addObjects(this, NAME, [
+      {
+        apiVersion: "monitoring.coreos.com/v1",
+        kind: "PodMonitor",
+        metadata: { name: "control-plane", labels: podMonitor.labels },
+        spec: { selector: pods, jobLabel: NAME_LABEL, podMetricsEndpoints },
+      },
+    ]);
+  }
+}

@@ -1,0 +1,61 @@
+import { ConfigMapV1 } from "@cdktf/provider-kubernetes/lib/config-map-v1";
+import { Construct } from "constructs";
+import { packageAsset } from "../core/package-asset";
+import { expr } from "../core/terraform";
+import type { HostNamespace } from "../host/host-namespace";
+import { permitOnHost } from "../host/host-rbac";
+import { Deployment, podLabels } from "../host/workload";
+import type { ChainSecrets } from "../pki/types";
+
+const NAME = "renewals";
+
+export interface RenewalsProps {
+  readonly namespace: HostNamespace;
+  /** The stock Node image. */
+  readonly image: string;
+  readonly chain?: ChainSecrets;
+}
+
+/**
+ * The pod that runs lib/keeper/renewals. It is no chore of the keeper's, since the keeper starts after the API
+ * server, which may need this first.
+ */
+export class Renewals extends Construct {
+  constructor(scope: Construct, id: string, { namespace, image, chain }: RenewalsProps) {
+    super(scope, id);
+    const folder = packageAsset(this, "dist/renewals");
+    const resource = new ConfigMapV1(this, "program", {
+      ...namespace.place(NAME),
+      data: { "main.js": expr`sensitive(file(${`${folder}/main.js`}))` },
+    });
+    const permission = permitOnHost(this, namespace, NAME, [
+      { apiGroups: [""], resources: ["secrets"], verbs: ["list"] },
+      { apiGroups: ["apps"], resources: ["deployments", "statefulsets"], verbs: ["list", "patch"] },
+      ...(chain
+        ? [{ apiGroups: [""], resources: ["secrets"], resourceNames: [chain.to], verbs: ["create", "patch"] }]
+        : []),
+    ]);
+    const egress = namespace.addNetworkPolicy(this, NAME, {
+      podSelector: { matchLabels: podLabels(NAME) },
+      policyTypes: ["Egress"],
+      // Policies see the port behind the `kubernetes` Service: 443 on EKS, and 6443 on most others.
+      egress: [{ ports: ["443", "6443"].map((port) => ({ protocol: "TCP", port })) }],
+    });
+    new Deployment(this, "pod", {
+      namespace,
+      name: NAME,
+      hostToken: true,
+      volumes: { program: { kind: "ConfigMap", name: NAME, resource, revision: folder } },
+      containers: [
+        {
+          name: NAME,
+          image,
+          command: ["/usr/local/bin/node", "/renewals/main.js", ...(chain ? [chain.from, chain.to] : [])],
+          mounts: { program: "/renewals" },
+          requests: { cpu: "5m", memory: "32Mi" },
+        },
+      ],
+      dependsOn: [permission, egress],
+    });
+  }
+}

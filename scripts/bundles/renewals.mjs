@@ -1,0 +1,1 @@
+export default { entryPoints: ["lib/keeper/renewals/main.ts"], outdir: "dist/renewals", minify: true };
