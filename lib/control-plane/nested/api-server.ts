@@ -140,8 +140,12 @@ function servingCertificate({ pki, namespace, endpoint, serviceCidr, dns }: ApiS
 function commandLine(props: ApiServerProps): string[] {
   const { extraFlags = {} } = props;
   const stays = (flag: string): boolean => !Object.keys(extraFlags).some((name) => flag.startsWith(`--${name}=`));
-  const signIn = authenticationFlags(props, "https://kubernetes.default.svc").filter(stays);
-  return [...flags(apiServerFlags(props)).filter(stays), ...[...signIn, ...flags(extraFlags)].map(literalArgument)];
+  const signIn = authenticationFlags(props, "https://kubernetes.default.svc");
+  return [
+    ...flags(apiServerFlags(props)).filter(stays),
+    ...signIn.filter(stays).map(literalArgument),
+    ...flags(extraFlags),
+  ];
 }
 
 function apiServerFlags({ etcd, serviceCidr, auditPolicy }: ApiServerProps): Parameters<typeof flags>[0] {

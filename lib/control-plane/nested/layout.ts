@@ -9,7 +9,6 @@ export const KONNECTIVITY_AGENT = "konnectivity-agent";
 export const KONNECTIVITY_SERVER_USER = "system:konnectivity-server";
 export const CSR_APPROVER_USER = "virtual-clusters:csr-approver";
 export const KUBELET_CLIENT_USER = "kube-apiserver-kubelet-client";
-export const CLUSTER_DOMAIN = "cluster.local";
 
 /** How many of each program run, etcd aside. */
 export function replicasFor({ highAvailability }: { readonly highAvailability: boolean }): number {

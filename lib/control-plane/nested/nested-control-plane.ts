@@ -1,8 +1,9 @@
 import type { ITerraformDependable } from "cdktf";
 import { Construct } from "constructs";
-import { integerProblem, refuse, requireLiterals } from "../../core/errors";
+import { integerProblem, refuse } from "../../core/errors";
 import type { KubernetesObject } from "../../core/kubernetes";
 import { API_PORT } from "../../endpoint/types";
+import { userFlags } from "../../host/user-flags";
 import { FORWARDER_ADDRESS } from "../node-forward";
 import { bindPki } from "../pki-host";
 import type { Snapshots } from "../snapshots";
@@ -61,18 +62,12 @@ export class NestedControlPlane extends Construct implements IControlPlane {
   constructor(scope: Construct, id: string, settings: ControlPlaneSettings, options: NestedOptions) {
     super(scope, id);
     const { namespace } = settings;
-    const { storageGiB = 8, apiServerFlags = {}, auditPolicy = DEFAULT_AUDIT_POLICY } = options;
-    requireLiterals(this, { apiServerFlags });
+    const { storageGiB = 8, auditPolicy = DEFAULT_AUDIT_POLICY } = options;
     refuse(this, [
       integerProblem("storageGiB", storageGiB, 1, 1024),
       auditPolicy !== false &&
         !(Object(auditPolicy).kind === "Policy" && Object(auditPolicy).rules?.length > 0) &&
         'auditPolicy is not a Policy with rules. Give { apiVersion: "audit.k8s.io/v1", kind: "Policy", rules: [...] }, or false.',
-      ...Object.keys(apiServerFlags).map(
-        (flag) =>
-          !/^[a-z][a-z0-9-]*$/.test(flag) &&
-          `apiServerFlags has "${flag}". Give a flag's name without its dashes, like "feature-gates".`,
-      ),
     ]);
 
     const pki = bindPki(this, settings);
@@ -85,7 +80,7 @@ export class NestedControlPlane extends Construct implements IControlPlane {
       etcd: this.etcd,
       requests: options.apiServerRequests,
       auditPolicy,
-      extraFlags: apiServerFlags,
+      extraFlags: userFlags(this, "apiServerFlags", options.apiServerFlags),
     });
     this.snapshots = () => etcdSnapshots({ ...settings, pki, etcd: this.etcd, apiServer: this.apiServer });
     if (options.metrics) new Metrics(this, "metrics", namespace, pki, options.metrics);
