@@ -1,2 +1,5 @@
+export type { Handoff, WithdrawnHandoff } from "./handoff";
 export type { VirtualClusterProps } from "./props";
+export type { ShareOptions } from "./share";
+export { SharedCluster, type SharedClusterProps } from "./shared-cluster";
 export { VirtualCluster } from "./virtual-cluster";

@@ -1,22 +1,18 @@
-import type { Construct } from "constructs";
+import type { AddonOptions } from "../addons/addons";
 import type { KeeperOptions } from "../addons/keeper/keeper";
 import type { TeardownOptions } from "../addons/teardown/teardown";
 import type { ControlPlane } from "../control-plane/control-plane";
 import type { DnsOptions } from "../control-plane/dns/options";
-import { FORWARDER_ADDRESS } from "../control-plane/node-forward";
-import type { ControlPlaneSettings } from "../control-plane/types";
-import { choiceProblem, refuse, requireLiterals } from "../core/errors";
 import type { ImageOptions } from "../core/images";
-import { DEFAULT_KUBERNETES_VERSION, KUBERNETES_RELEASES, type KubernetesVersion } from "../core/versions";
+import type { KubernetesVersion } from "../core/versions";
 import type { EndpointOptions } from "../endpoint/endpoint";
 import type { IHostCluster } from "../host/types";
-import { cidrProblem, overlapProblems } from "../network/cidr";
-import { DEFAULT_VPC_CIDR } from "../network/network";
 import type { INetwork } from "../network/types";
 import type { ClusterNodesOptions } from "../nodes/cluster-nodes";
 import type { Certificates } from "../pki/certificates";
+import type { ShareOptions } from "./share";
 
-export interface VirtualClusterProps extends KeeperOptions {
+export interface VirtualClusterProps extends AddonOptions, KeeperOptions {
   /** The cluster that runs the control plane. */
   readonly host: IHostCluster;
   /**
@@ -25,10 +21,15 @@ export interface VirtualClusterProps extends KeeperOptions {
    */
   readonly network?: INetwork;
   /**
-   * The region of the cluster's own network.
+   * The region of the nodes, where no network is given.
    * @default - the host's
    */
   readonly region?: string;
+  /**
+   * Puts the nodes in a team's own AWS account, whose stack adds them from the cluster's `handoff`.
+   * @default - the nodes are in this stack
+   */
+  readonly sharedWith?: ShareOptions;
   /** @default ControlPlane.nested() */
   readonly controlPlane?: ControlPlane;
   /**
@@ -72,42 +73,4 @@ export interface VirtualClusterProps extends KeeperOptions {
   readonly certificates?: Certificates;
   /** @default - the pinned images, from their projects' registries */
   readonly images?: ImageOptions;
-}
-
-type Settings = Pick<
-  ControlPlaneSettings,
-  "kubernetesVersion" | "podCidr" | "serviceCidr" | "cni" | "highAvailability"
->;
-
-/** Merges the defaults in, and refuses what cannot work together. */
-export function resolveSettings(scope: Construct, props: VirtualClusterProps): Settings {
-  const {
-    kubernetesVersion = DEFAULT_KUBERNETES_VERSION,
-    podCidr = "10.244.0.0/16",
-    serviceCidr = "10.96.0.0/12",
-    cni = "flannel",
-    highAvailability = false,
-  } = props;
-  const settings = { kubernetesVersion, podCidr, serviceCidr, cni, highAvailability };
-  requireLiterals(scope, settings);
-  refuse(scope, [
-    !props.host && "host is missing. Give the cluster that runs the control plane, from HostCluster.fromEks.",
-    props.network && props.region !== undefined && "region and network are both given. Set the region on the network.",
-    choiceProblem("kubernetesVersion", kubernetesVersion, Object.keys(KUBERNETES_RELEASES)),
-    choiceProblem("cni", cni, ["flannel", "none"]),
-    choiceProblem("highAvailability", highAvailability, [true, false]),
-    // The controller manager cuts no range into more than 2^16 node ranges.
-    cidrProblem("podCidr", podCidr, 8, 23),
-    cidrProblem("serviceCidr", serviceCidr, 12, 27),
-  ]);
-  refuse(
-    scope,
-    overlapProblems({
-      "the network's cidr": props.network?.cidr ?? DEFAULT_VPC_CIDR,
-      podCidr,
-      serviceCidr,
-      "the address at which nodes forward to the API": `${FORWARDER_ADDRESS}/32`,
-    }),
-  );
-  return settings;
 }

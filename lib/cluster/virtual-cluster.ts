@@ -1,10 +1,11 @@
 import { Construct } from "constructs";
+import type { ServiceAccountRole, ServiceAccountRoleOptions } from "../addons/access/workload-identity";
+import { Addons } from "../addons/addons";
 import { Keeper } from "../addons/keeper/keeper";
 import { Teardown } from "../addons/teardown/teardown";
 import { ControlPlane } from "../control-plane/control-plane";
-import { resolveDns } from "../control-plane/dns/options";
-import type { IControlPlane } from "../control-plane/types";
-import { resolveImages } from "../core/images";
+import type { ControlPlaneSettings, IControlPlane } from "../control-plane/types";
+import { ConfigError } from "../core/errors";
 import type { KubernetesObject } from "../core/kubernetes";
 import { uniqueName } from "../core/names";
 import { Endpoint } from "../endpoint/endpoint";
@@ -12,84 +13,81 @@ import { HostNamespace } from "../host/host-namespace";
 import type { IGrantable } from "../identity/policy";
 import { Network } from "../network/network";
 import type { INetwork } from "../network/types";
-import { ClusterNodes } from "../nodes/cluster-nodes";
+import { ClusterNodes, type ClusterNodesOptions } from "../nodes/cluster-nodes";
 import type { NodePool } from "../nodes/node-pool";
 import type { NodePoolOptions } from "../nodes/pool-options";
-import { Certificates } from "../pki/certificates";
-import { type VirtualClusterProps, resolveSettings } from "./props";
+import type { Handoff, WithdrawnHandoff } from "./handoff";
+import type { VirtualClusterProps } from "./props";
+import { resolveSettings } from "./settings";
+import { Share } from "./share";
 
 /** Short enough for every name that is made from it. */
 const NAME_LENGTH = 32;
 
-/** A Kubernetes cluster whose control plane is pods on a host, and whose nodes run in a network of its own. */
+/** A Kubernetes cluster whose control plane is pods on a host, and whose nodes run in a network of their own. */
 export class VirtualCluster extends Construct {
   /** The name of its namespace on the host, and the value of its tags in AWS. */
   public readonly clusterName: string;
-  public readonly network: INetwork;
   public readonly namespace: HostNamespace;
   public readonly endpoint: Endpoint;
   public readonly controlPlane: IControlPlane;
   public readonly keeper: Keeper;
-  public readonly nodes: ClusterNodes;
+  public readonly addons: Addons;
   public readonly teardown: Teardown;
+  /** What the team's stack is made from, if the cluster has `sharedWith`. Put it in an output. */
+  public readonly handoff?: Handoff | WithdrawnHandoff;
+  private readonly ownNodes?: ClusterNodes;
 
   constructor(scope: Construct, id: string, props: VirtualClusterProps) {
     super(scope, id);
-    const settings = resolveSettings(this, props);
-    const { host, controlPlane = ControlPlane.nested(), certificates = Certificates.generated() } = props;
-    const images = resolveImages(this, settings.kubernetesVersion, props.images);
+    const resolved = resolveSettings(this, props);
+    const { host, controlPlane: engine = ControlPlane.nested(), sharedWith } = props;
+    const { images } = resolved;
+    const clusterName = (this.clusterName = uniqueName(this, NAME_LENGTH));
+    const region = props.network?.region ?? props.region ?? host.region;
+    const place = sharedWith
+      ? new Share(this, "share", { ...sharedWith, clusterName, region })
+      : (props.network ?? new Network(this, "network", { region }));
 
-    this.clusterName = uniqueName(this, NAME_LENGTH);
-    this.network = props.network ?? new Network(this, "network", { region: props.region ?? host.region });
-    const namespace = (this.namespace = new HostNamespace(this, "host", {
-      host,
-      name: this.clusterName,
-      podSecurity: controlPlane.podSecurity,
-    }));
+    const { podSecurity } = engine;
+    const namespace = (this.namespace = new HostNamespace(this, "host", { host, name: clusterName, podSecurity }));
     const endpoint = (this.endpoint = new Endpoint(this, "endpoint", { ...props.endpoint, namespace }));
-    this.controlPlane = controlPlane.bind(this, "control-plane", {
-      ...settings,
-      namespace,
-      endpoint,
-      images,
-      certificates,
-      dns: resolveDns(this, images.coreDns, props.dns),
+    const addons = (this.addons = new Addons(this, "addons", {
       cloudController: false,
-      defaultStorageClass: false,
-    });
-    this.keeper = new Keeper(this, "keeper", {
+      ebsCsi: false,
+      autoscaler: false,
       ...props,
       namespace,
       images,
-      controlPlane: this.controlPlane,
+      nodes: place,
+    }));
+    const settings = { ...resolved, ...addons.engineSettings, namespace, endpoint };
+    const controlPlane = (this.controlPlane = engine.bind(this, "control-plane", settings));
+    const keeper = (this.keeper = new Keeper(this, "keeper", {
+      ...props,
+      namespace,
+      images,
+      controlPlane,
+      region,
       url: endpoint.url,
-      region: this.network.region,
-    });
+      nodeRoleArn: place instanceof Share ? place.keeperRoleArn : undefined,
+    }));
+    addons.install(keeper);
+    this.teardown = new Teardown(this, "teardown", { ...props.teardown, namespace, keeper });
+    this.teardown.runBeforeRemovalOf(addons.ready);
 
-    const { clusterName, network } = this;
-    this.nodes = new ClusterNodes(this, "nodes", { ...props.nodes, clusterName, network, cni: settings.cni });
-    const route = endpoint.connect("nodes", network, this.nodes.securityGroup);
-    this.nodes.bind({
-      clusterName,
-      kubernetesVersion: settings.kubernetesVersion,
-      hostname: route.hostname,
-      route,
-      ranges: settings,
-      forwards: this.controlPlane.nodeForwards,
-      secret: this.keeper.joinSecret,
-      pauseImage: images.pause,
-      cloudController: false,
-      ready: [...route.ready, this.keeper.ready],
-    });
-
-    this.teardown = new Teardown(this, "teardown", { ...props.teardown, namespace, keeper: this.keeper });
-    this.teardown.runBeforeRemovalOf([...network.ready, ...route.ready]);
-    this.nodes.onPool((pool) => this.teardown.runBeforeRemovalOf(pool.groups));
+    if (place instanceof Share) this.handoff = place.open({ settings, controlPlane, endpoint, keeper, addons });
+    else this.ownNodes = this.connectNodes(place, settings, props.nodes);
   }
 
-  /** Adds EC2 instances that join the cluster. */
-  public addNodePool(id: string, options: NodePoolOptions): NodePool {
-    return this.nodes.addNodePool(id, options);
+  /** The nodes' security group, pools and machines. */
+  public get nodes(): ClusterNodes {
+    if (this.ownNodes) return this.ownNodes;
+    throw new ConfigError(this, "sharedWith puts the nodes in the team's account. Add them to its SharedCluster.");
+  }
+
+  public get network(): INetwork {
+    return this.nodes.network;
   }
 
   /** A shell command that prints the admin kubeconfig. */
@@ -97,13 +95,44 @@ export class VirtualCluster extends Construct {
     return this.keeper.kubeconfig.readCommand;
   }
 
-  /** Lets a role read the admin kubeconfig. */
-  public grantAdmin(grantee: IGrantable): void {
-    this.keeper.kubeconfig.grantRead(grantee);
+  /** Adds EC2 instances that join the cluster. */
+  public addNodePool(id: string, options: NodePoolOptions): NodePool {
+    return this.nodes.addNodePool(id, options);
   }
 
   /** Keeps objects in the cluster: applied, updated, and deleted once no longer listed. */
   public addManifests(...manifests: KubernetesObject[]): void {
     this.keeper.addManifests(manifests);
+  }
+
+  /** Gives a service account in the cluster an IAM role, with no permissions yet. It needs `workloadIdentity`. */
+  public addServiceAccountRole(id: string, options: ServiceAccountRoleOptions): ServiceAccountRole {
+    return this.addons.addServiceAccountRole(id, options);
+  }
+
+  /** Lets a role read the admin kubeconfig. */
+  public grantAdmin(grantee: IGrantable): void {
+    this.keeper.kubeconfig.grantRead(grantee);
+  }
+
+  private connectNodes(network: INetwork, settings: ControlPlaneSettings, options?: ClusterNodesOptions): ClusterNodes {
+    const { clusterName, keeper, teardown } = this;
+    const nodes = new ClusterNodes(this, "nodes", { ...options, clusterName, network, cni: settings.cni });
+    const route = this.endpoint.connect("nodes", network, nodes.securityGroup);
+    nodes.bind({
+      clusterName,
+      kubernetesVersion: settings.kubernetesVersion,
+      hostname: route.hostname,
+      route,
+      ranges: settings,
+      forwards: this.controlPlane.nodeForwards,
+      secret: keeper.joinSecret,
+      pauseImage: settings.images.pause,
+      cloudController: settings.cloudController,
+      ready: [...route.ready, keeper.ready, ...this.addons.ready],
+    });
+    teardown.runBeforeRemovalOf([...network.ready, ...route.ready]);
+    nodes.onPool((pool) => teardown.runBeforeRemovalOf(pool.groups));
+    return nodes;
   }
 }

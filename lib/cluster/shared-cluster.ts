@@ -1,0 +1,126 @@
+import { DataAwsCallerIdentity } from "@cdktf/provider-aws/lib/data-aws-caller-identity";
+import { Token } from "cdktf";
+import { Construct } from "constructs";
+import {
+  type ServiceAccountRole,
+  type ServiceAccountRoleOptions,
+  WorkloadIdentity,
+} from "../addons/access/workload-identity";
+import { ControllerRoles } from "../addons/controllers/controller-roles";
+import { keeperNodeStatements } from "../addons/keeper/node-account";
+import { ConfigError, planCheck, refuse } from "../core/errors";
+import { expr } from "../core/terraform";
+import { PrivateLink } from "../endpoint/private-link";
+import type { IGrantable } from "../identity/policy";
+import { Role, trustRole } from "../identity/role";
+import { SecretReference } from "../identity/secret";
+import { Network } from "../network/network";
+import type { INetwork } from "../network/types";
+import { ClusterNodes, type ClusterNodesOptions } from "../nodes/cluster-nodes";
+import type { NodePool } from "../nodes/node-pool";
+import type { NodePoolOptions } from "../nodes/pool-options";
+import type { Handoff } from "./handoff";
+import { rangeProblems } from "./settings";
+
+export interface SharedClusterProps {
+  /** The path of the handoff's JSON file, or the parsed document. */
+  readonly handoff: string | object;
+  /**
+   * The VPC that nodes run in, in the handoff's region.
+   * @default - a `Network` of its own
+   */
+  readonly network?: INetwork;
+  /** @default - nodes may dial anywhere, and get their software from its makers */
+  readonly nodes?: ClusterNodesOptions;
+}
+
+/** A team's side of a cluster that a platform shares with it. It needs only the team's AWS credentials. */
+export class SharedCluster extends Construct {
+  public readonly clusterName: string;
+  public readonly network: INetwork;
+  public readonly nodes: ClusterNodes;
+  /** The way to the control plane. Its `allowFrom` lets in more than the nodes, such as a VPN. */
+  public readonly link: PrivateLink;
+  public readonly controllerRoles: ControllerRoles;
+  private readonly kubeconfig: SecretReference;
+  private readonly workloadIdentity?: WorkloadIdentity;
+
+  constructor(scope: Construct, id: string, props: SharedClusterProps) {
+    super(scope, id);
+    // Loaded here, so that other stacks do not wait for its schema library.
+    const { readHandoff } = require("./read-handoff") as typeof import("./read-handoff");
+    const handoff = readHandoff(this, props.handoff);
+    const { clusterName, region, secrets, controllerRoles: roles, keeperRole } = handoff;
+
+    this.clusterName = clusterName;
+    const network = (this.network = props.network ?? new Network(this, "network", { region }));
+    refuse(this, rangeProblems(handoff, network.cidr));
+    this.requirePlace(handoff);
+    this.nodes = new ClusterNodes(this, "nodes", { ...props.nodes, clusterName, network, cni: handoff.cni });
+    this.link = new PrivateLink(this, "link", { network, target: handoff.privateLink });
+    this.link.allowFrom("nodes", this.nodes.securityGroup);
+
+    this.controllerRoles = new ControllerRoles(this, "controllers", { clusterName, region, roles });
+    const keeper = new Role(this, "keeper", {
+      roleName: keeperRole.roleName,
+      trust: [trustRole(this, keeperRole.trustedRoleArn)],
+    });
+    for (const statement of keeperNodeStatements(this, clusterName, region)) keeper.addToPolicy(statement);
+
+    const { issuerUrl } = handoff;
+    if (issuerUrl) this.workloadIdentity = new WorkloadIdentity(this, "workload-identity", { issuerUrl, region });
+
+    const secret = (secretArn: string): SecretReference =>
+      new SecretReference({ secretArn, region, kmsKeyArn: secrets.kmsKeyArn });
+    this.kubeconfig = secret(secrets.kubeconfigArn);
+    this.nodes.bind({
+      ...handoff,
+      hostname: this.link.hostname,
+      route: this.link,
+      ranges: handoff,
+      secret: secret(secrets.joinArn),
+      cloudController: "cloud-controller" in roles,
+      ready: [...this.link.ready, ...this.controllerRoles.ready, keeper.policy],
+    });
+  }
+
+  /** Adds EC2 instances that join the cluster. */
+  public addNodePool(id: string, options: NodePoolOptions): NodePool {
+    return this.nodes.addNodePool(id, options);
+  }
+
+  /** Gives a service account in the cluster a role of this account, with no permissions yet. */
+  public addServiceAccountRole(id: string, options: ServiceAccountRoleOptions): ServiceAccountRole {
+    if (this.workloadIdentity) return this.workloadIdentity.addRole(id, options);
+    throw new ConfigError(
+      this,
+      `the role "${id}" needs an issuer, and the handoff has none. Ask the platform team to set workloadIdentity.`,
+    );
+  }
+
+  /** A shell command that prints the team's kubeconfig. */
+  public get kubeconfigCommand(): string {
+    return this.kubeconfig.readCommand;
+  }
+
+  /** Lets a role of this account read the team's kubeconfig. */
+  public grantAdmin(grantee: IGrantable): void {
+    this.kubeconfig.grantRead(grantee);
+  }
+
+  /** In any other account or region the stack would deploy, and its nodes would never join. */
+  private requirePlace({ account, region }: Handoff): void {
+    const actual = this.network.region;
+    const wrongRegion = `the handoff is for ${region}, but the network is in ${actual}. Move the network, or ask for a share in its region.`;
+    const wrongAccount = `the handoff is for the account ${account}, but this is ${expr`self.account_id`}. Use that account's credentials.`;
+    refuse(this, [!Token.isUnresolved(actual) && actual !== region && wrongRegion]);
+    new DataAwsCallerIdentity(this, "caller", {
+      lifecycle: {
+        postcondition: [
+          planCheck(this, expr`self.account_id == ${account}`, wrongAccount),
+          planCheck(this, expr`self.account_id != "" && ${actual} == ${region}`, wrongRegion),
+        ],
+      },
+    });
+  }
+}
