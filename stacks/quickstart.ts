@@ -2,7 +2,7 @@ import { AwsProvider } from "@cdktf/provider-aws/lib/provider";
 import { TerraformOutput, TerraformStack } from "cdktf";
 import { HostCluster, type HostOptions, VirtualCluster } from "cdktf-virtual-clusters";
 import type { Construct } from "constructs";
-import { choiceSetting, flagSetting, listSetting, numberSetting, setting } from "./settings";
+import { choiceSetting, flagSetting, listSetting, poolSettings, setting } from "./settings";
 
 /** One cluster with one pool. docs/getting-started.md lists its settings. */
 export class QuickstartStack extends TerraformStack {
@@ -21,12 +21,7 @@ export class QuickstartStack extends TerraformStack {
       kubernetesVersion: choiceSetting("KUBERNETES_VERSION", ["1.33", "1.34"]),
       endpoint: { internal: flagSetting("INTERNAL"), allowedCidrs: listSetting("ALLOWED_CIDRS") },
     });
-    const minSize = numberSetting("MIN_NODES") ?? 2;
-    cluster.addNodePool("general", {
-      instanceTypes: listSetting("INSTANCE_TYPES") ?? ["t3.large"],
-      minSize,
-      maxSize: numberSetting("MAX_NODES") ?? minSize,
-    });
+    cluster.addNodePool("general", poolSettings());
 
     new TerraformOutput(this, "cluster_name", { value: cluster.clusterName });
     new TerraformOutput(this, "endpoint", { value: cluster.endpoint.url });

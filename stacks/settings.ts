@@ -1,4 +1,5 @@
 /** The stacks' settings come from environment variables. An empty one counts as not set. */
+import type { NodePoolOptions } from "cdktf-virtual-clusters";
 
 export function setting(name: string): string | undefined {
   return process.env[name]?.trim() || undefined;
@@ -25,4 +26,13 @@ export function choiceSetting<const T extends string>(name: string, choices: rea
 
 export function flagSetting(name: string): boolean {
   return choiceSetting(name, ["true", "false"]) === "true";
+}
+
+export function poolSettings(): NodePoolOptions {
+  const minSize = numberSetting("MIN_NODES") ?? 2;
+  return {
+    instanceTypes: listSetting("INSTANCE_TYPES") ?? ["t3.large"],
+    minSize,
+    maxSize: numberSetting("MAX_NODES") ?? minSize,
+  };
 }

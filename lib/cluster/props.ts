@@ -10,9 +10,10 @@ import type { IHostCluster } from "../host/types";
 import type { INetwork } from "../network/types";
 import type { ClusterNodesOptions } from "../nodes/cluster-nodes";
 import type { Certificates } from "../pki/certificates";
+import type { SafeguardOptions } from "./safeguards";
 import type { ShareOptions } from "./share";
 
-export interface VirtualClusterProps extends AddonOptions, KeeperOptions {
+export interface VirtualClusterProps extends AddonOptions, KeeperOptions, SafeguardOptions {
   /** The cluster that runs the control plane. */
   readonly host: IHostCluster;
   /**

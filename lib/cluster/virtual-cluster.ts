@@ -18,6 +18,7 @@ import type { NodePool } from "../nodes/node-pool";
 import type { NodePoolOptions } from "../nodes/pool-options";
 import type { Handoff, WithdrawnHandoff } from "./handoff";
 import type { VirtualClusterProps } from "./props";
+import { Safeguards } from "./safeguards";
 import { resolveSettings } from "./settings";
 import { Share } from "./share";
 
@@ -51,6 +52,7 @@ export class VirtualCluster extends Construct {
 
     const { podSecurity } = engine;
     const namespace = (this.namespace = new HostNamespace(this, "host", { host, name: clusterName, podSecurity }));
+    new Safeguards(this, "safeguards", { ...props, ...resolved, namespace, region, engine: engine.name });
     const endpoint = (this.endpoint = new Endpoint(this, "endpoint", { ...props.endpoint, namespace }));
     const addons = (this.addons = new Addons(this, "addons", {
       cloudController: false,

@@ -11,6 +11,7 @@ import { expr, listExpr, mapExpr, text } from "../core/terraform";
 import { type Connection, connectToEks, hostProviders } from "./connection";
 import { findLoadBalancerSubnets } from "./load-balancer-subnets";
 import * as needs from "./prerequisites";
+import { Residents } from "./residents";
 import type { IHostCluster, LoadBalancerSubnets, PodAccess, StaticCredentials } from "./types";
 
 export interface HostOptions {
@@ -163,6 +164,8 @@ export class HostCluster extends Construct implements IHostCluster {
     })) {
       if (prerequisite) needs.requireOnHost(this, name, prerequisite);
     }
+    // Even with no cluster, or removing the last one would take the checks with it.
+    Residents.of(this);
   }
 
   public loadBalancerSubnets(tier: "public" | "private"): LoadBalancerSubnets {
