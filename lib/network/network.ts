@@ -10,7 +10,7 @@ import { Construct } from "constructs";
 import { ConfigError, choiceProblem, integerProblem, planCheck, refuse, requireLiterals } from "../core/errors";
 import { NAME_LIMITS, uniqueName } from "../core/names";
 import { AwsEnvironment } from "../core/stack";
-import { expr, listExpr } from "../core/terraform";
+import { expr } from "../core/terraform";
 import type { AclOptions } from "./acl";
 import { LAST_SLOT, MAX_ZONES, PUBLIC_SLOT, VPC_PREFIX, privateSubnetCidr, smallSubnetCidr } from "./address-plan";
 import { cidrProblem } from "./cidr";
@@ -81,7 +81,6 @@ export class Network extends Construct implements INetwork {
   public readonly s3Endpoint: VpcEndpoint;
   private readonly zoneIds: readonly string[];
   private readonly services: ITerraformDependable[] = [];
-  private readonly s3RouteTables: string[] = [];
   private readonly slots = new Map<number, string>();
   private readonly tiers = new Map<string, SubnetTier>();
 
@@ -116,12 +115,14 @@ export class Network extends Construct implements INetwork {
     const publicTier = this.createTier("public", "internet", (zone) => smallSubnetCidr(cidr, PUBLIC_SLOT, zone));
 
     const natSubnets = publicTier.ids.slice(0, { none: 0, single: 1, perZone: zones }[nat]);
+    const natAddresses: string[] = [];
+    this.natAddresses = natAddresses;
     this.natGateways = natSubnets.map((subnetId, zone) => {
       const address = new Eip(this, `nat-address-${zone + 1}`, { region, domain: "vpc", tags });
+      natAddresses.push(address.publicIp);
       const config = { region, subnetId, allocationId: address.allocationId, tags, dependsOn: [this.internetGateway] };
       return new NatGateway(this, `nat-${zone + 1}`, config);
     });
-    this.natAddresses = this.natGateways.map((gateway) => gateway.publicIp);
 
     const egress = nat === "none" ? "none" : "nat";
     const privateTier = this.createTier("private", egress, (zone) => privateSubnetCidr(cidr, zone));
@@ -131,10 +132,9 @@ export class Network extends Construct implements INetwork {
       region,
       vpcId,
       serviceName: `com.amazonaws.${region}.s3`,
-      routeTableIds: listExpr`${this.s3RouteTables}`,
+      routeTableIds: privateTier.routeTables.map((table) => table.id),
       tags,
     });
-    this.s3RouteTables.push(...privateTier.routeTables.map((table) => table.id));
     this.services.push(this.s3Endpoint);
     if (serviceEndpoints.length > 0) {
       this.services.push(...new ServiceEndpoints(this, "services", this, [...new Set(serviceEndpoints)]).ready);
@@ -169,7 +169,10 @@ export class Network extends Construct implements INetwork {
 
     this.slots.set(slot, name);
     const tier = this.createTier(name, egress, (zone) => smallSubnetCidr(this.cidr, slot, zone));
-    this.s3RouteTables.push(...tier.routeTables.map((table) => table.id));
+    this.s3Endpoint.routeTableIds = [
+      ...this.s3Endpoint.routeTableIdsInput!,
+      ...tier.routeTables.map((table) => table.id),
+    ];
     if (acl) tier.setAcl(acl);
     return tier;
   }

@@ -24,3 +24,9 @@ export interface CloudConfig {
   readonly ssh_authorized_keys?: readonly string[];
   readonly [key: string]: unknown;
 }
+
+export const CLOUD_CONFIG_HEADER = "#cloud-config\n";
+
+export function withFile(config: CloudConfig | undefined, file: CloudFile): CloudConfig {
+  return { ...config, write_files: [...(config?.write_files ?? []), file] };
+}

@@ -2,9 +2,11 @@ import { Construct } from "constructs";
 import { ConfigError, choiceProblem, refuse, requireLiterals } from "../core/errors";
 import { API_PORT } from "../endpoint/types";
 import { ANYWHERE, NODE_PORTS } from "../network/ports";
-import { type Port, SecurityGroup } from "../network/security-group";
+import { type Peer, type Port, SecurityGroup } from "../network/security-group";
 import type { INetwork } from "../network/types";
 import type { JoinContract } from "./join-contract";
+import { Fleet } from "./machines/fleet";
+import { MachineClass, type MachineClassOptions } from "./machines/machine-class";
 import { NodePool } from "./node-pool";
 import type { NodePoolOptions } from "./pool-options";
 import { clusterTags } from "./tags";
@@ -40,6 +42,7 @@ export class ClusterNodes extends Construct {
   private readonly added: NodePool[] = [];
   private readonly listeners: ((pool: NodePool) => void)[] = [];
   private bound?: JoinContract;
+  private fleet?: Fleet;
 
   constructor(
     scope: Construct,
@@ -58,10 +61,7 @@ export class ClusterNodes extends Construct {
       tags: clusterTags(props.clusterName),
     }));
     if (outbound === "all") group.allowTo("anywhere", ANYWHERE, { protocol: "all" });
-    for (const [name, port] of Object.entries(BETWEEN_NODES[props.cni])) {
-      group.allowFrom(`nodes-${name}`, group, port);
-      if (outbound !== "all") group.allowTo(`nodes-${name}`, group, port);
-    }
+    this.connect("nodes", group);
   }
 
   /** Says how nodes join. It comes after the constructor, since the way to the endpoint needs the security group. */
@@ -71,7 +71,6 @@ export class ClusterNodes extends Construct {
     if (outbound === "all") return;
     refuse(this, [
       outbound === "vpc" &&
-        contract.route !== undefined &&
         contract.route.kind !== "privateLink" &&
         `outbound "vpc" leaves nodes no way to an endpoint on the internet. Make the endpoint internal, or use "https".`,
     ]);
@@ -96,8 +95,7 @@ export class ClusterNodes extends Construct {
 
   public addNodePool(id: string, options: NodePoolOptions): NodePool {
     const { contract, network, securityGroup } = this;
-    const childId = `pool-${id}`;
-    refuse(this, [this.node.tryFindChild(childId) && `there is a pool "${id}" already. Give this one another id.`]);
+    const childId = this.freeId("pool", id);
     const { software = this.props.software } = options;
     const pool = new NodePool(this, childId, { ...options, software, poolName: id, contract, network, securityGroup });
     this.added.push(pool);
@@ -109,5 +107,34 @@ export class ClusterNodes extends Construct {
   public onPool(listener: (pool: NodePool) => void): void {
     this.listeners.push(listener);
     for (const pool of this.added) listener(pool);
+  }
+
+  /** Describes machines outside EC2 that join the cluster. */
+  public addMachineClass(name: string, options: MachineClassOptions = {}): MachineClass {
+    const { contract } = this;
+    const { podCidr, serviceCidr } = contract.ranges;
+    const fleet = (this.fleet ??= new Fleet({ podCidr, serviceCidr }, (rule, cidr) => {
+      this.connect(rule, { cidr });
+      contract.route.allowFrom?.(rule, { cidr });
+    }));
+    const { software = this.props.software } = options;
+    const props = { ...options, software, name, contract, fleet, region: this.network.region };
+    return new MachineClass(this, this.freeId("class", name), props);
+  }
+
+  /** Opens what nodes say to each other, to and from a peer. */
+  private connect(name: string, peer: Peer): void {
+    const { cni, outbound = "all" } = this.props;
+    for (const [flow, port] of Object.entries(BETWEEN_NODES[cni])) {
+      this.securityGroup.allowFrom(`${name}-${flow}`, peer, port);
+      if (outbound !== "all") this.securityGroup.allowTo(`${name}-${flow}`, peer, port);
+    }
+  }
+
+  private freeId(kind: "pool" | "class", name: string): string {
+    requireLiterals(this, { [`the name of a ${kind}`]: name });
+    const id = `${kind}-${name}`;
+    refuse(this, [this.node.tryFindChild(id) && `there is a ${kind} "${name}" already. Give this one another name.`]);
+    return id;
   }
 }

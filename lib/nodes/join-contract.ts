@@ -24,10 +24,10 @@ export interface JoinContract {
   readonly kubernetesVersion: KubernetesVersion;
   /** The API's name as these nodes reach it. Its port is `API_PORT`. */
   readonly hostname: string;
-  /** The way to that name. Where it is given, synth refuses nodes that could not take it. */
-  readonly route?: NodeRoute;
-  /** The cluster's own ranges, by name. Where they are given, synth refuses machines inside them. */
-  readonly ranges?: { readonly podCidr: string; readonly serviceCidr: string };
+  /** The way to that name. Synth refuses nodes that could not take it. */
+  readonly route: NodeRoute;
+  /** Synth refuses machines inside these. */
+  readonly ranges: { readonly podCidr: string; readonly serviceCidr: string };
   readonly forwards: readonly NodeForward[];
   readonly secret: IJoinSecret;
   readonly pauseImage: string;

@@ -8,6 +8,7 @@ export type Platform = "ec2" | "machine";
 
 export const JOIN_UNIT = "virtual-clusters-join.service";
 export const SETTINGS_FOLDER = "/etc/virtual-clusters";
+export const SETTINGS_FILE = `${SETTINGS_FOLDER}/node.json`;
 const SCRIPTS = "/usr/local/lib/virtual-clusters";
 /** The join installs the two units, once it knows that the machine is in no other cluster. */
 const COMMON = ["join.sh", "software.sh", "system.sh", "forward.sh", "containerd.service", "kubelet.service"];

@@ -85,7 +85,7 @@ export function checkNodeOptions(scope: IConstruct, options: NodeOptions, contro
         `taints has "${key}" twice with one effect. Remove one.`,
     ]),
     ...Object.entries(kubeletFlags).flatMap(([flag, value]) => flagProblems(flag, value)),
-    integerProblem("joinTimeoutSeconds", options.joinTimeoutSeconds, 1, 7200),
+    integerProblem("joinTimeoutSeconds", options.joinTimeoutSeconds, 1, 86_400),
     ...softwareProblems(options.software),
   ]);
 }

@@ -14,9 +14,9 @@ import { LABEL_VALUE, checkNodeOptions } from "./node-options";
 import { nodeSettings } from "./node-settings";
 import { DEFAULT_DISK_GIB, NodeTemplate } from "./node-template";
 import { placePool } from "./pool-network";
-import { type NodePoolOptions, planPool } from "./pool-options";
+import { JOIN_HOOK_SECONDS, type NodePoolOptions, planPool } from "./pool-options";
 import { withResolver } from "./resolver";
-import { AUTOSCALER_TAG_PREFIX, DRAIN_HOOK, POOL_TAG, clusterTags, discoveryTags } from "./tags";
+import { AUTOSCALER_TAG_PREFIX, DRAIN_HOOK, JOIN_HOOK, POOL_TAG, clusterTags, discoveryTags } from "./tags";
 import { UserData } from "./user-data";
 
 const TAG_LIMITS = { count: 50, key: 128 };
@@ -111,12 +111,19 @@ export class NodePool extends Construct {
         preferences: {
           minHealthyPercentage: 100,
           maxHealthyPercentage: 110,
-          instanceWarmup: "120",
+          instanceWarmup: "60",
           skipMatching: true,
         },
       },
-      // As a resource of its own the hook would be destroyed first, and a removed pool's nodes would not be drained.
+      // As resources of their own the hooks would be destroyed first, and a removed pool's nodes would not be drained.
       initialLifecycleHook: [
+        // An instance counts only once it is a node, so a template that cannot join replaces no node that works.
+        {
+          name: JOIN_HOOK,
+          lifecycleTransition: "autoscaling:EC2_INSTANCE_LAUNCHING",
+          heartbeatTimeout: JOIN_HOOK_SECONDS,
+          defaultResult: "ABANDON",
+        },
         {
           name: DRAIN_HOOK,
           lifecycleTransition: "autoscaling:EC2_INSTANCE_TERMINATING",

@@ -58,7 +58,7 @@ export function placePool(
   });
   const { ids, egress } = props.network.subnets(subnetTier);
   const { subnetIds = ids, publicAddress = egress === "internet" } = props;
-  const way = props.contract.route?.kind;
+  const way = props.contract.route.kind;
   const offline = egress === "none" || (egress === "internet" && !publicAddress);
   refuse(scope, [
     !Token.isUnresolved(subnetIds) && subnetIds.length === 0 && "subnetIds is empty. Name at least one subnet.",

@@ -8,6 +8,8 @@ import type { NodeOptions } from "./node-options";
 import type { NodeTemplateOptions } from "./node-template";
 import type { PoolNetworkOptions } from "./pool-network";
 
+/** How long a group waits for an instance to become a node. Terraform replaces a group whose hooks change. */
+export const JOIN_HOOK_SECONDS = 1800;
 const MAX_SIZE = 10_000;
 /** The most that a group's mixed instances policy takes. */
 const MAX_TYPES = 40;
@@ -52,6 +54,8 @@ export function planPool(scope: IConstruct, options: NodePoolOptions): PoolPlan 
     ),
     Boolean(of("arm64") && of("amd64")) &&
       `instanceTypes mixes arm64 (${of("arm64")}) and x86 (${of("amd64")}), which need different images. Make a pool for each.`,
+    // The rest is for booting, and for the last try.
+    integerProblem("joinTimeoutSeconds", options.joinTimeoutSeconds, 1, JOIN_HOOK_SECONDS - 300),
     integerProblem("minSize", minSize, 0, MAX_SIZE),
     options.maxSize !== undefined && integerProblem("maxSize", maxSize, 0, MAX_SIZE),
     !hasToken([minSize, maxSize]) &&

@@ -7,6 +7,8 @@ export const POOL_TAG = "virtual-clusters/pool";
 export const MACHINE_CLASS_LABEL = "virtual-clusters/machine-class";
 /** The lifecycle hook that holds a terminating instance until the keeper has drained its node. */
 export const DRAIN_HOOK = "virtual-clusters-drain";
+/** The lifecycle hook that holds a new instance until the keeper has seen its node. */
+export const JOIN_HOOK = "virtual-clusters-join";
 /** How the line starts in which a node that gives up says why on its console. */
 export const JOIN_FAILURE = "virtual-clusters: cannot join: ";
 

@@ -4,8 +4,8 @@ import { Construct } from "constructs";
 import { planCheck, refuse } from "../core/errors";
 import { oncePerStack } from "../core/stack";
 import { expr, json } from "../core/terraform";
-import type { CloudConfig } from "./cloud-config";
-import { JOIN_UNIT, type Platform, SETTINGS_FOLDER, nodeFiles } from "./node-files";
+import { CLOUD_CONFIG_HEADER, type CloudConfig } from "./cloud-config";
+import { JOIN_UNIT, type Platform, SETTINGS_FILE, nodeFiles } from "./node-files";
 
 const EC2_LIMIT_BYTES = 16_384;
 
@@ -21,9 +21,9 @@ export function joinCloudConfig(
     `${platform}-files`,
     (parent, id) => new TerraformLocal(parent, id, expr`${nodeFiles(platform)}`),
   );
-  const own = [{ path: `${SETTINGS_FOLDER}/node.json`, permissions: "0600", content: json(settings) }];
+  const own = [{ path: SETTINGS_FILE, permissions: "0600", content: json(settings) }];
   const start = ["systemctl", "enable", "--now", "--no-block", JOIN_UNIT];
-  return `#cloud-config\n${json({
+  return `${CLOUD_CONFIG_HEADER}${json({
     ...extra,
     write_files: expr`concat(${shared.asString}, ${own}, ${extra.write_files ?? []})`,
     runcmd: expr`concat(${extra.runcmd ?? []}, ${[start]})`,

@@ -3,12 +3,11 @@ import {
   type AutoScalingGroup,
   CompleteLifecycleActionCommand,
 } from "@aws-sdk/client-auto-scaling";
+import { JOIN_HOOK } from "../../nodes/tags";
 import type { ChoreContext } from "../chore";
 import { messageOf } from "../failures";
 import type { KubeApi } from "../kube-api";
 import { nodesByInstance } from "../nodes";
-
-const JOIN_HOOK = "virtual-clusters-join";
 
 /**
  * Completes the launch hook of each instance that has a node, and gives how many were waiting. A refresh ends old
