@@ -42,9 +42,9 @@ export function resolveSettings(scope: Construct, props: VirtualClusterProps): S
   ]);
   // A team's network is not known here. Its own stack checks it.
   refuse(scope, rangeProblems(settings, props.sharedWith ? undefined : (props.network?.cidr ?? DEFAULT_VPC_CIDR)));
-  const images = resolveImages(scope, kubernetesVersion, props.images);
-  const { certificates = Certificates.generated() } = props;
-  return { ...settings, images, certificates, dns: resolveDns(scope, images.coreDns, props.dns) };
+  const { images: imageOptions = {}, certificates = Certificates.generated() } = props;
+  const images = resolveImages(scope, kubernetesVersion, imageOptions);
+  return { ...settings, images, imageOptions, certificates, dns: resolveDns(scope, images.coreDns, props.dns) };
 }
 
 export function rangeProblems(ranges: Pick<Settings, "podCidr" | "serviceCidr">, networkCidr?: string): string[] {

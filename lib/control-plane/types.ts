@@ -1,10 +1,12 @@
 import type { ITerraformDependable } from "cdktf";
+import type { ImageOptions } from "../core/images";
 import type { KubernetesObject, Mountable } from "../core/kubernetes";
 import type { Images, KubernetesVersion } from "../core/versions";
 import type { IEndpoint } from "../endpoint/types";
 import type { HostNamespace } from "../host/host-namespace";
 import type { Certificates } from "../pki/certificates";
 import type { Authentication } from "./authentication";
+import type { IAutoNodesClient } from "./auto-nodes";
 import type { DnsSettings } from "./dns/options";
 
 /** What every engine is told, with defaults merged and checked. */
@@ -13,6 +15,8 @@ export interface ControlPlaneSettings extends Authentication {
   readonly endpoint: IEndpoint;
   readonly kubernetesVersion: KubernetesVersion;
   readonly images: Images;
+  /** What the user asked of images, for an engine that has images of its own. */
+  readonly imageOptions: ImageOptions;
   readonly podCidr: string;
   readonly serviceCidr: string;
   readonly cni: "flannel" | "none";
@@ -46,6 +50,8 @@ export interface IControlPlane {
   /** What the engine needs inside the cluster. The keeper applies it. */
   readonly objects: readonly KubernetesObject[];
   readonly nodeForwards: readonly NodeForward[];
+  /** Only an engine that asks a Platform for nodes by itself has this. */
+  readonly autoNodes?: IAutoNodesClient;
   /** Complete once the API serves. */
   readonly ready: readonly ITerraformDependable[];
 }

@@ -62,3 +62,5 @@ export const LOAD_BALANCER_CONTROLLER_CHART = {
  * interrupted (hashicorp/terraform-provider-kubernetes#2779). 2.37.1 does not have the fault, and 3.2.1 mends it.
  */
 export const KUBERNETES_PROVIDER_VERSIONS = ">= 2.37.1, <= 3.2.1";
+
+export const VCLUSTER_CHART = { repository: "https://charts.loft.sh", name: "vcluster", version: "0.36.1" } as const;

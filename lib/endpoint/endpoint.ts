@@ -111,6 +111,10 @@ export class Endpoint extends Construct implements IEndpoint {
     this.clients.set("clients", { cidrs: allowedCidrs ?? (internal ? host.vpcCidrs : ["0.0.0.0/0"]) });
   }
 
+  public get commonHostname(): string | undefined {
+    return this.internal || this.endpointService ? undefined : this.loadBalancer.dnsName;
+  }
+
   public addListener(name: string, listener: Listener): readonly ITerraformDependable[] {
     const { namespace } = this.props;
     this.ports.push(listener.port);

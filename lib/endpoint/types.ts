@@ -18,6 +18,8 @@ export interface IEndpoint {
   readonly hostname: string;
   /** `https://` and the hostname. */
   readonly url: string;
+  /** The name under which all nodes reach it, unless some come over PrivateLink. Read it at synth. */
+  readonly commonHostname: string | undefined;
   /** Every name that it answers under, for the control plane's certificate. */
   readonly certificateNames: readonly string[];
   /** The only zones whose pods it can send to. */

@@ -1,4 +1,4 @@
-import { Release } from "@cdktf/provider-helm/lib/release";
+import type { Release } from "@cdktf/provider-helm/lib/release";
 import { ConfigMapV1 } from "@cdktf/provider-kubernetes/lib/config-map-v1";
 import { NamespaceV1 } from "@cdktf/provider-kubernetes/lib/namespace-v1";
 import { NetworkPolicyV1, type NetworkPolicyV1Spec } from "@cdktf/provider-kubernetes/lib/network-policy-v1";
@@ -9,8 +9,8 @@ import { Construct } from "constructs";
 import { refuse } from "../core/errors";
 import type { INamespace, KubernetesObject, Mountable } from "../core/kubernetes";
 import { CLUSTER_TAG } from "../core/names";
-import { packageAsset } from "../core/package-asset";
-import { expr, json, textMap } from "../core/terraform";
+import { expr, textMap } from "../core/terraform";
+import { chartOf, release } from "./release";
 import type { IHostCluster } from "./types";
 
 export interface HostNamespaceProps {
@@ -98,15 +98,11 @@ export class HostNamespace extends Construct implements INamespace {
   }
 
   public addObjects(scope: Construct, name: string, objects: readonly KubernetesObject[]): Release {
-    return new Release(scope, `${name}-release`, {
-      provider: this.host.helm,
+    return release(scope, `${name}-release`, {
+      host: this.host,
       name,
       namespace: this.reference,
-      chart: `./${packageAsset(this, "lib/host/chart")}`,
-      values: [json({ objects })],
-      maxHistory: 3,
-      // Takes over a release that an interrupted deploy made but did not record.
-      upgradeInstall: true,
+      ...chartOf(this, objects),
     });
   }
 }
