@@ -40,3 +40,17 @@ export function jsonError(status: number, type: string, message: string): AwsRes
 export function parseJson<T>({ body }: AwsRequest | AwsResponse): T {
   return JSON.parse(body.toString() || "{}") as T;
 }
+
+/** The same request of a Query API, with other parameters. */
+export function withParams(request: AwsRequest, entries: Iterable<[string, string]>): AwsRequest {
+  const params = new URLSearchParams([...entries]);
+  return { ...request, params, body: Buffer.from(params.toString()) };
+}
+
+export function replaceInBody(
+  response: AwsResponse,
+  pattern: RegExp,
+  replacer: (found: string, ...groups: string[]) => string,
+): AwsResponse {
+  return { ...response, body: response.body.toString().replace(pattern, replacer) };
+}

@@ -1,6 +1,7 @@
 import { generateKeyPairSync, randomBytes } from "node:crypto";
 import { mkdirSync, mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { kubeconfig } from "../../core/kubeconfig";
 import { freePort, type Server } from "../processes";
 import type { HostApi, Placement, Workspace } from "../runtime";
 import { KubeClient } from "./client";
@@ -31,8 +32,8 @@ export async function startHostApi(
 ): Promise<HostApi & { stop(): Promise<void> }> {
   mkdirSync(join(workspace.folder, "clusters"), { recursive: true });
   const folder = mkdtempSync(join(workspace.folder, "clusters", "eks-"));
-  const write = (file: string, content: string): string => {
-    writeFileSync(join(folder, file), content, { mode: 0o600 });
+  const write = (file: string, content: string | object): string => {
+    writeFileSync(join(folder, file), typeof content === "string" ? content : JSON.stringify(content), { mode: 0o600 });
     return join(folder, file);
   };
   const servers: Server[] = [];
@@ -100,15 +101,4 @@ export async function startHostApi(
     for (const server of servers) await server.stop();
   };
   return { client, kubeconfig: admin, stop };
-}
-
-function kubeconfig(name: string, cluster: object, user: object): string {
-  return JSON.stringify({
-    apiVersion: "v1",
-    kind: "Config",
-    clusters: [{ name, cluster }],
-    users: [{ name, user }],
-    contexts: [{ name, context: { cluster: name, user: name } }],
-    "current-context": name,
-  });
 }

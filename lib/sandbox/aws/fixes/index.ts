@@ -1,9 +1,12 @@
 import type { Handler } from "../handler";
 import { bucketTags } from "./bucket-tags";
+import { launchTemplateTags } from "./launch-template-tags";
 import { privateLinkRules } from "./load-balancers";
+import { keepMixedInstances } from "./mixed-instances";
+import { ruleDescriptions } from "./rule-descriptions";
 import { ubuntuImages } from "./ubuntu-images";
 
 /** Where moto differs from AWS in a way that a stack would notice. */
 export function fixes(): Handler[] {
-  return [bucketTags, privateLinkRules(), ubuntuImages()];
+  return [bucketTags, privateLinkRules(), keepMixedInstances(), launchTemplateTags, ruleDescriptions(), ubuntuImages()];
 }

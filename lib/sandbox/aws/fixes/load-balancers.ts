@@ -1,4 +1,4 @@
-import type { Handler } from "../handler";
+import { type Handler, replaceInBody } from "../handler";
 
 const PRIVATE_LINK_RULES = "EnforceSecurityGroupInboundRulesOnPrivateLinkTraffic";
 
@@ -11,11 +11,8 @@ export function privateLinkRules(): Handler {
     const setting = request.params.get(PRIVATE_LINK_RULES);
     if (setting) settings.set(request.params.get("LoadBalancerArn") ?? "", setting);
     if (request.action !== "DescribeLoadBalancers") return response;
-    const body = response.body
-      .toString()
-      .replace(/<LoadBalancerArn>([^<]*)<\/LoadBalancerArn>/g, (found, arn) =>
-        settings.has(arn) ? `${found}<${PRIVATE_LINK_RULES}>${settings.get(arn)}</${PRIVATE_LINK_RULES}>` : found,
-      );
-    return { ...response, body };
+    return replaceInBody(response, /<LoadBalancerArn>([^<]*)<\/LoadBalancerArn>/g, (found, arn) =>
+      settings.has(arn) ? `${found}<${PRIVATE_LINK_RULES}>${settings.get(arn)}</${PRIVATE_LINK_RULES}>` : found,
+    );
   };
 }
