@@ -1,4 +1,5 @@
 import type { AddonOptions } from "../addons/addons";
+import type { BackupOptions } from "../addons/backup/backups";
 import type { KeeperOptions } from "../addons/keeper/keeper";
 import type { TeardownOptions } from "../addons/teardown/teardown";
 import type { ControlPlane } from "../control-plane/control-plane";
@@ -13,7 +14,7 @@ import type { Certificates } from "../pki/certificates";
 import type { SafeguardOptions } from "./safeguards";
 import type { ShareOptions } from "./share";
 
-export interface VirtualClusterProps extends AddonOptions, KeeperOptions, SafeguardOptions {
+export interface VirtualClusterProps extends AddonOptions, BackupOptions, KeeperOptions, SafeguardOptions {
   /** The cluster that runs the control plane. */
   readonly host: IHostCluster;
   /**

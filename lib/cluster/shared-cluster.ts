@@ -17,6 +17,7 @@ import { SecretReference } from "../identity/secret";
 import { Network } from "../network/network";
 import type { INetwork } from "../network/types";
 import { ClusterNodes, type ClusterNodesOptions } from "../nodes/cluster-nodes";
+import type { MachineClass, MachineClassOptions } from "../nodes/machines/machine-class";
 import type { NodePool } from "../nodes/node-pool";
 import type { NodePoolOptions } from "../nodes/pool-options";
 import type { Handoff } from "./handoff";
@@ -87,6 +88,11 @@ export class SharedCluster extends Construct {
   /** Adds EC2 instances that join the cluster. */
   public addNodePool(id: string, options: NodePoolOptions): NodePool {
     return this.nodes.addNodePool(id, options);
+  }
+
+  /** Describes machines of your own that join the cluster. */
+  public addMachineClass(name: string, options?: MachineClassOptions): MachineClass {
+    return this.nodes.addMachineClass(name, options);
   }
 
   /** Gives a service account in the cluster a role of this account, with no permissions yet. */

@@ -1,6 +1,7 @@
 import { Construct } from "constructs";
 import type { ServiceAccountRole, ServiceAccountRoleOptions } from "../addons/access/workload-identity";
 import { Addons } from "../addons/addons";
+import { Backups } from "../addons/backup/backups";
 import { Keeper } from "../addons/keeper/keeper";
 import { Teardown } from "../addons/teardown/teardown";
 import { ControlPlane } from "../control-plane/control-plane";
@@ -14,6 +15,7 @@ import type { IGrantable } from "../identity/policy";
 import { Network } from "../network/network";
 import type { INetwork } from "../network/types";
 import { ClusterNodes, type ClusterNodesOptions } from "../nodes/cluster-nodes";
+import type { MachineClass, MachineClassOptions } from "../nodes/machines/machine-class";
 import type { NodePool } from "../nodes/node-pool";
 import type { NodePoolOptions } from "../nodes/pool-options";
 import type { Handoff, WithdrawnHandoff } from "./handoff";
@@ -33,6 +35,8 @@ export class VirtualCluster extends Construct {
   public readonly endpoint: Endpoint;
   public readonly controlPlane: IControlPlane;
   public readonly keeper: Keeper;
+  /** Its scheduled backups, if the host names a store. */
+  public readonly backups?: Backups;
   public readonly addons: Addons;
   public readonly teardown: Teardown;
   /** What the team's stack is made from, if the cluster has `sharedWith`. Put it in an output. */
@@ -75,6 +79,7 @@ export class VirtualCluster extends Construct {
       nodeRoleArn: place instanceof Share ? place.keeperRoleArn : undefined,
     }));
     addons.install(keeper);
+    this.backups = Backups.ifStored(this, "backups", { ...props, namespace, images, controlPlane, keeper });
     this.teardown = new Teardown(this, "teardown", { ...props.teardown, namespace, keeper });
     this.teardown.runBeforeRemovalOf(addons.ready);
 
@@ -100,6 +105,11 @@ export class VirtualCluster extends Construct {
   /** Adds EC2 instances that join the cluster. */
   public addNodePool(id: string, options: NodePoolOptions): NodePool {
     return this.nodes.addNodePool(id, options);
+  }
+
+  /** Describes machines of your own that join the cluster. */
+  public addMachineClass(name: string, options?: MachineClassOptions): MachineClass {
+    return this.nodes.addMachineClass(name, options);
   }
 
   /** Keeps objects in the cluster: applied, updated, and deleted once no longer listed. */

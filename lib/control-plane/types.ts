@@ -1,5 +1,6 @@
 import type { ITerraformDependable } from "cdktf";
 import type { ImageOptions } from "../core/images";
+import type { Construct } from "constructs";
 import type { KubernetesObject, Mountable } from "../core/kubernetes";
 import type { Images, KubernetesVersion } from "../core/versions";
 import type { IEndpoint } from "../endpoint/types";
@@ -8,6 +9,7 @@ import type { Certificates } from "../pki/certificates";
 import type { Authentication } from "./authentication";
 import type { IAutoNodesClient } from "./auto-nodes";
 import type { DnsSettings } from "./dns/options";
+import type { Snapshots } from "./snapshots";
 
 /** What every engine is told, with defaults merged and checked. */
 export interface ControlPlaneSettings extends Authentication {
@@ -54,4 +56,6 @@ export interface IControlPlane {
   readonly autoNodes?: IAutoNodesClient;
   /** Complete once the API serves. */
   readonly ready: readonly ITerraformDependable[];
+  /** How it is backed up. It is asked only if there is a store, and may then declare what it needs in `scope`. */
+  snapshots(scope: Construct): Snapshots;
 }

@@ -1,0 +1,91 @@
+import { TerraformVariable } from "cdktf";
+import { BackupStore, HostCluster, VirtualCluster } from "cdktf-virtual-clusters";
+import { judgeBackups } from "../../lib/cli/status/backups";
+import { resource, resources, synth, testStack } from "../support/synth";
+
+const BACKUP = "old-1a2b3c4d/20270102T093000Z.jsonl.gz";
+
+function cluster(props = {}, backupStore: any = { bucketName: "store" }) {
+  const { stack } = testStack();
+  const resolve = (it) => (typeof it === "function" ? it(stack) : it);
+  const host = HostCluster.fromEks(stack, "backed-up", { clusterName: "platform", backupStore: resolve(backupStore) });
+  new VirtualCluster(stack, "payments", { host, ...resolve(props) });
+  return synth(stack);
+}
+
+describe("what is refused", () => {
+  test.each<[object, any, string]>([
+    [{ restoreFrom: BACKUP }, null, "test/payments: restoreFrom is given, but the host has no backupStore."],
+    [{ backupIntervalMinutes: 5 }, null, "backupIntervalMinutes is given, but the host has no backupStore."],
+    [{ backupIntervalMinutes: 90 }, undefined, "backupIntervalMinutes is 90."],
+    [{ backupIntervalMinutes: 0 }, undefined, "backupIntervalMinutes is 0."],
+    [{ restoreFrom: "latest" }, undefined, 'restoreFrom is "latest".'],
+    [{ restoreFrom: "old/*" }, undefined, 'restoreFrom is "old/*".'],
+    [{ restoreFrom: BACKUP.replace("0102", "1302") }, undefined, "restoreFrom is"],
+    [{ restoreFrom: BACKUP.replace("jsonl", "tar") }, undefined, "ends in .jsonl.gz"],
+    [(stack) => ({ restoreFrom: new TerraformVariable(stack, "v", {}).stringValue }), undefined, "needed at synth"],
+    [{}, (stack) => new BackupStore(stack, "store"), "Move it to a stack of its own."],
+    [{}, { bucketName: "s3://store" }, 'bucketName is "s3://store".'],
+    [{}, { bucketName: "store", kmsKeyArn: "alias/backups" }, "Give the key's ARN"],
+    [{}, "store", "backupStore has no bucketName"],
+  ])("%j with %j", (props, store, message) => {
+    expect(() => cluster(props, store)).toThrow(message);
+  });
+
+  test("a retention of no days", () => {
+    expect(() => new BackupStore(testStack().stack, "store", { retentionDays: 0 })).toThrow("retentionDays is 0.");
+  });
+});
+
+test("without a store a cluster has no schedule, and without restoreFrom no restore", () => {
+  expect(resources(cluster({}, null), "kubernetes_cron_job_v1")).toEqual([]);
+  expect(resources(cluster(), "kubernetes_job_v1", "backups")).toEqual([]);
+});
+
+test.each([
+  [undefined, /^[1-5]?\d 0-23\/1 \* \* \*$/],
+  [10, /^\d-59\/10 \* \* \* \*$/],
+  [360, /^[1-5]?\d [0-5]-23\/6 \* \* \*$/],
+])("an interval of %s minutes has its schedule", (backupIntervalMinutes, schedule) => {
+  expect(resource(cluster({ backupIntervalMinutes }), "kubernetes_cron_job_v1").spec.schedule).toMatch(schedule);
+});
+
+test("backup pods get no signing key, no CA key and no administrator's certificate", () => {
+  const { volume } = resource(cluster(), "kubernetes_cron_job_v1").spec.job_template.spec.template.spec;
+  const secrets = volume.flatMap(({ secret }) =>
+    secret ? [[secret.secret_name, secret.items?.map(({ key }) => key)]] : [],
+  );
+  expect(Object.fromEntries(secrets)).toStrictEqual({
+    "etcd-client": undefined,
+    encryption: undefined,
+    "service-account": ["tls.crt"],
+  });
+});
+
+test("a store's options reach its bucket", () => {
+  const { stack } = testStack();
+  const kmsKeyArn = "arn:aws:kms:eu-west-1:123456789012:key/1234";
+  new BackupStore(stack, "store", { bucketName: "ours", region: "eu-west-1", retentionDays: 9, kmsKeyArn });
+  const config = synth(stack);
+  expect(resource(config, "aws_s3_bucket")).toMatchObject({ bucket: "ours", region: "eu-west-1" });
+  expect(resource(config, "aws_s3_bucket_lifecycle_configuration").rule[0].expiration).toEqual([{ days: 9 }]);
+  expect(resource(config, "aws_s3_bucket_server_side_encryption_configuration").rule).toEqual([
+    { apply_server_side_encryption_by_default: { sse_algorithm: "aws:kms", kms_master_key_id: kmsKeyArn } },
+  ]);
+});
+
+describe("status", () => {
+  const ago = (minutes: number) => new Date(Date.now() - minutes * 60_000).toISOString();
+  test.each<[string, object, string]>([
+    ["ok", { scheduledSince: ago(10) }, "none yet"],
+    ["ok", { lastStart: ago(31), lastSuccess: ago(30) }, "30 minutes ago"],
+    ["ok", { lastStart: ago(1), lastSuccess: ago(60), running: true }, "60 minutes ago"],
+    ["problem", { lastStart: ago(5), lastSuccess: ago(60) }, "failed"],
+    ["problem", { lastStart: ago(200), lastSuccess: ago(199) }, "one is due every 60 minutes"],
+    ["problem", {}, "none yet; one is due"],
+    ["problem", { scheduledSince: undefined }, "the CronJob is gone"],
+  ])("case %#: %s", (state, facts, words) => {
+    const finding = judgeBackups({ intervalMinutes: 60, scheduledSince: ago(9999), running: false, ...facts });
+    expect(finding).toMatchObject({ state, summary: expect.stringContaining(words) });
+  });
+});
