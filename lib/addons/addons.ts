@@ -7,7 +7,7 @@ import { type GroupBinding, groupBindings } from "./access/groups";
 import { Issuer, type IssuerOptions } from "./access/issuer";
 import { type ServiceAccountRole, type ServiceAccountRoleOptions, WorkloadIdentity } from "./access/workload-identity";
 import { Autoscaler, type AutoscalerOptions } from "./controllers/autoscaler";
-import { CloudController } from "./controllers/cloud-controller";
+import { CloudController, type CloudControllerOptions } from "./controllers/cloud-controller";
 import type { Controller, ControllerProps } from "./controllers/controller";
 import type { AgreedRoles } from "./controllers/controller-roles";
 import { EbsCsi, type EbsCsiOptions } from "./controllers/ebs-csi";
@@ -26,7 +26,7 @@ export interface AddonOptions {
    * nodes.
    * @default true
    */
-  readonly cloudController?: boolean;
+  readonly cloudController?: boolean | CloudControllerOptions;
   /**
    * The EBS CSI driver, with an encrypted gp3 StorageClass as the default.
    * @default true
@@ -88,7 +88,7 @@ export class Addons extends Construct {
     const place = { clusterName: namespace.name, region: namespace.host.region };
     this.issuer = issuer && new Issuer(this, "issuer", { ...issuer, ...place });
     this.engineSettings = {
-      cloudController,
+      cloudController: cloudController !== false,
       // With `defaultClass` off the user brings one, so the engine still must not.
       defaultStorageClass: ebsCsi !== false,
       serviceAccountIssuer: this.issuer?.url,
@@ -99,10 +99,10 @@ export class Addons extends Construct {
   public install(keeper: Keeper): void {
     const { namespace, images, nodes, access } = this.props;
     const shared = { namespace, images, nodes, keeper };
+    const cloud = optionsOf(this.props.cloudController ?? true);
     const ebsCsi = optionsOf(this.props.ebsCsi ?? true);
     const autoscaler = optionsOf(this.props.autoscaler ?? true);
-    if (this.engineSettings.cloudController)
-      this.cloudController = new CloudController(this, "cloud-controller", shared);
+    this.cloudController = cloud && new CloudController(this, "cloud-controller", { ...cloud, ...shared });
     this.ebsCsi = ebsCsi && new EbsCsi(this, "ebs-csi", { ...ebsCsi, ...shared });
     this.autoscaler = autoscaler && new Autoscaler(this, "autoscaler", { ...autoscaler, ...shared });
 

@@ -10,7 +10,11 @@ export {
 } from "./access/workload-identity";
 export { type AccessOptions, type AddonOptions, Addons, type AddonsProps, type EngineSettings } from "./addons";
 export { Autoscaler, type AutoscalerOptions, type AutoscalerProps } from "./controllers/autoscaler";
-export { CloudController } from "./controllers/cloud-controller";
+export {
+  CloudController,
+  type CloudControllerOptions,
+  type CloudControllerProps,
+} from "./controllers/cloud-controller";
 export type { AgreedRole, Controller, ControllerProps, NodeLocation } from "./controllers/controller";
 export { type AgreedRoles, ControllerRoles, type ControllerRolesProps } from "./controllers/controller-roles";
 export { EbsCsi, type EbsCsiOptions, type EbsCsiProps } from "./controllers/ebs-csi";

@@ -3,7 +3,7 @@ import { readFileSync, renameSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import { DescribeSecurityGroupsCommand, EC2Client } from "@aws-sdk/client-ec2";
-import { type NodesWatch, WATCH_PORT, cloudConfig } from "../addons/controllers/cloud-config";
+import { type NodesWatch, cloudConfig } from "../addons/controllers/cloud-config";
 import { CLUSTER_TAG, ownerTag } from "../core/names";
 import { messageOf } from "./failures";
 import { nodeAccountClients } from "./node-account";
@@ -25,7 +25,7 @@ export async function awaitNodes(watch: NodesWatch): Promise<void> {
 export async function followNodes(watch: NodesWatch): Promise<void> {
   const find = vpcFinder(watch);
   let staleUntil = 0;
-  createServer((_, response) => response.writeHead(Date.now() < staleUntil ? 503 : 200).end()).listen(WATCH_PORT);
+  createServer((_, response) => response.writeHead(Date.now() < staleUntil ? 503 : 200).end()).listen(watch.listen);
   for (;;) {
     const vpcId = await find();
     if (vpcId && writeConfig(watch, vpcId)) staleUntil = Date.now() + RESTART_MS;

@@ -12,10 +12,9 @@ export interface CloudConfig {
 export interface NodesWatch extends Omit<CloudConfig, "vpcId"> {
   /** Where to keep the cloud controller's configuration. */
   readonly file?: string;
+  /** Where `follow-nodes` says whether the cloud controller has the current configuration. */
+  readonly listen?: { readonly port: number; readonly host?: string };
 }
-
-/** Where `follow-nodes` says whether the cloud controller has the current configuration. */
-export const WATCH_PORT = 8080;
 
 export function cloudConfig({ clusterName, region, vpcId, roleArn }: CloudConfig): string {
   const lines = [

@@ -1,21 +1,36 @@
 import type { Construct } from "constructs";
+import { requireLiterals } from "../../core/errors";
 import { bindClusterRole, rule } from "../../core/rbac";
 import { type Container, type Pod, flags } from "../../host/pod-template";
 import type { Deployment } from "../../host/workload";
-import { WATCH_PORT, cloudConfig } from "./cloud-config";
+import { cloudConfig } from "./cloud-config";
 import { Controller, type ControllerProps, EVENTS, READ } from "./controller";
+
+export interface CloudControllerOptions {
+  /**
+   * Whether Services of type LoadBalancer get one. Turn it off to leave them to a controller of your own, and delete
+   * them first: nothing else would delete their balancers.
+   * @default true
+   */
+  readonly loadBalancers?: boolean;
+}
+
+export interface CloudControllerProps extends ControllerProps, CloudControllerOptions {}
 
 const FOLDER = "/etc/cloud";
 const KEY = "cloud.conf";
 const FILE = `${FOLDER}/${KEY}`;
+const WATCH_PORT = 8080;
 const HEALTH = { port: 10258, scheme: "HTTPS", path: "/healthz" } as const;
 
 /** AWS's cloud controller: nodes' addresses, zones and removal, and a load balancer for each Service that asks. */
 export class CloudController extends Controller {
   public readonly deployment: Deployment;
 
-  constructor(scope: Construct, id: string, props: ControllerProps) {
+  constructor(scope: Construct, id: string, props: CloudControllerProps) {
     super(scope, id, "cloud-controller", props);
+    const { nodes, loadBalancers = true } = props;
+    requireLiterals(this, { loadBalancers });
     this.permit(
       [
         rule("", ["nodes"], [...READ, "update", "patch", "delete"]),
@@ -41,6 +56,7 @@ export class CloudController extends Controller {
           "cloud-provider": "aws",
           "cloud-config": FILE,
           "cluster-name": props.namespace.name,
+          controllers: loadBalancers ? undefined : "*,-service-lb-controller",
           // Pods' traffic crosses the VPC in VXLAN, or as the user's own CNI has it.
           "configure-cloud-routes": false,
           kubeconfig: this.kubeconfig,
@@ -50,12 +66,11 @@ export class CloudController extends Controller {
           profiling: false,
         }),
       ],
-      env: { AWS_REGION: props.nodes.region },
+      env: { AWS_REGION: nodes.region },
       mounts: { config: FOLDER },
       requests: { cpu: "10m", memory: "48Mi" },
       liveness: HEALTH,
     });
-    const { nodes } = props;
     this.deployment = this.deploy("vpcId" in nodes ? this.inVpc(controller, nodes.vpcId) : this.findingVpc(controller));
   }
 
@@ -74,7 +89,7 @@ export class CloudController extends Controller {
    */
   private findingVpc(controller: Container): Pod {
     const watcher = (command: "await-nodes" | "follow-nodes"): Container =>
-      this.watcher(command, FILE, { config: FOLDER });
+      this.watcher(command, { file: FILE, listen: { port: WATCH_PORT } }, { config: FOLDER });
     return {
       initContainers: [watcher("await-nodes")],
       containers: [

@@ -104,9 +104,18 @@ export abstract class Controller extends Construct {
   }
 
   /** A container that runs a command of lib/keeper/nodes-vpc.ts, without the keeper's access to the cluster. */
-  protected watcher(command: "await-nodes" | "follow-nodes", file?: string, mounts?: Container["mounts"]): Container {
+  protected watcher(
+    command: "await-nodes" | "follow-nodes",
+    more?: Partial<NodesWatch>,
+    mounts?: Container["mounts"],
+  ): Container {
     const { keeper, namespace, nodes } = this.props;
-    const watch: NodesWatch = { clusterName: namespace.name, region: nodes.region, roleArn: this.remoteRoleArn, file };
+    const watch: NodesWatch = {
+      clusterName: namespace.name,
+      region: nodes.region,
+      roleArn: this.remoteRoleArn,
+      ...more,
+    };
     const container = keeper.program.container(command, [command, json(watch)]);
     this.volumes.program = keeper.program.volumes.program!;
     return { ...container, mounts: { program: container.mounts!.program!, ...mounts } };
