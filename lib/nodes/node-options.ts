@@ -90,7 +90,8 @@ export function checkNodeOptions(scope: IConstruct, options: NodeOptions, contro
   ]);
 }
 
-function pairProblems(property: string, key: string, value: string): Problem[] {
+/** The problems with a label or a taint, as a key and a value. */
+export function pairProblems(property: string, key: string, value: string): Problem[] {
   const [name = "", prefix, ...rest] = key.split("/").reverse();
   const rule = `at most 63 letters, digits, "-", "_" and ".", with a letter or digit at each end`;
   return [
