@@ -76,3 +76,9 @@ export interface LocatedValues {
   readonly values: Values;
   readonly locate: Locate;
 }
+
+/** Whether there is more than empty text, lists and maps. */
+export function hasContent(value: unknown): boolean {
+  if (typeof value === "object" && value !== null) return Object.values(value).some(hasContent);
+  return value !== undefined && value !== null && value !== "";
+}

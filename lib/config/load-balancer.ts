@@ -1,0 +1,103 @@
+/** `controlPlane.service` asks the host for a load balancer. The cluster has one already, so it shapes that one. */
+import { closest, suggest } from "../core/spelling";
+import { type Path, type Values, valueAt } from "../core/value-path";
+import { cidrProblem } from "../network/cidr";
+import type { Reading } from "./reading";
+
+const SPEC = ["controlPlane", "service", "spec"];
+const ANNOTATIONS = ["controlPlane", "service", "annotations"];
+const AWS = "service.beta.kubernetes.io/aws-load-balancer-";
+
+type Handler = (reading: Reading, value: string, path: Path) => void;
+
+const FIELDS = new Map<string, Handler>([
+  // A Service inside the host is as near as an endpoint gets to being internal.
+  ["type", internalBy({ LoadBalancer: undefined, ClusterIP: true })],
+  ["loadBalancerClass", already("service.k8s.aws/nlb", "eks.amazonaws.com/nlb")],
+  ["loadBalancerSourceRanges", allowList],
+  ["externalTrafficPolicy", already("Cluster", "Local")],
+]);
+/** These mean the same on the Service that stays inside the host. */
+const PLAIN_FIELDS = [
+  "internalTrafficPolicy",
+  "ipFamilies",
+  "ipFamilyPolicy",
+  "sessionAffinity",
+  "trafficDistribution",
+];
+
+const KNOWN = new Map<string, Handler>([
+  [`${AWS}scheme`, internalBy({ internal: true, "internet-facing": false })],
+  [`${AWS}internal`, internalBy({ true: true, false: false, "0.0.0.0/0": true })],
+  [`${AWS}type`, already("external", "nlb", "nlb-ip")],
+  [`${AWS}nlb-target-type`, already("ip")],
+  [`${AWS}ip-address-type`, already("ipv4")],
+  [`${AWS}backend-protocol`, already("tcp")],
+  [`${AWS}cross-zone-load-balancing-enabled`, already("true")],
+  [`${AWS}attributes`, already("load_balancing.cross_zone.enabled=true")],
+  [`${AWS}additional-resource-tags`, tags],
+  ["service.beta.kubernetes.io/load-balancer-source-ranges", allowList],
+  [`${AWS}subnets`, instead("Set publicSubnetIds or privateSubnetIds on the host")],
+  [`${AWS}security-groups`, instead("Use loadBalancerSourceRanges, or the cluster's endpoint.allowFrom")],
+  ["external-dns.alpha.kubernetes.io/hostname", instead("Set endpoint.domain on the cluster")],
+]);
+
+export function readLoadBalancer(reading: Reading): void {
+  for (const key of keysAt(reading, SPEC).filter((it) => !PLAIN_FIELDS.includes(it))) {
+    const likely = closest(key, [...FIELDS.keys(), ...PLAIN_FIELDS]);
+    handle(reading, [...SPEC, key], FIELDS.get(key), likely);
+  }
+  for (const key of keysAt(reading, ANNOTATIONS)) {
+    const likely = closest(key, KNOWN.keys());
+    // A misspelt scheme must not leave an endpoint on the internet.
+    if (likely ?? /load.?balancer/i.test(key)) handle(reading, [...ANNOTATIONS, key], KNOWN.get(key), likely);
+  }
+}
+
+function keysAt({ values }: Reading, path: Path): string[] {
+  return Object.keys((valueAt(values, path) ?? {}) as Values);
+}
+
+function handle(reading: Reading, path: Path, handler: Handler | undefined, likely: string | undefined): void {
+  const value = reading.take<unknown>(path);
+  if (value === undefined) return;
+  if (handler) return handler(reading, String(value).trim(), path);
+  const advice = likely ? `Did you mean "${likely}"?` : "Remove it, and change the cluster's endpoint.loadBalancer.";
+  reading.refuse(path, `is not a setting that the cluster's load balancer takes. ${advice}`);
+}
+
+function internalBy(meanings: Readonly<Record<string, boolean | undefined>>): Handler {
+  return (reading, value, path) => {
+    if (Object.hasOwn(meanings, value)) reading.set("endpoint.internal", meanings[value], path);
+    else reading.refuse(path, `is "${value}". ${suggest(value, Object.keys(meanings))}`);
+  };
+}
+
+/** For what our load balancer does anyway. */
+function already(...values: string[]): Handler {
+  return (reading, value, path) =>
+    reading.refuse(
+      path,
+      !values.includes(value) && `is "${value}", which the endpoint cannot be. ${suggest(value, values)}`,
+    );
+}
+
+function instead(advice: string): Handler {
+  return (reading, _, path) => reading.refuse(path, `is not read from the file. ${advice}.`);
+}
+
+function allowList(reading: Reading, value: string, path: Path): void {
+  const cidrs = items(value);
+  for (const cidr of cidrs) reading.refuse(path, cidrProblem("", cidr));
+  if (cidrs.length > 0) reading.set("endpoint.allowedCidrs", cidrs, path);
+}
+
+function tags(reading: Reading, value: string, path: Path): void {
+  const pairs = items(value).map((pair) => /^([^=]+?)\s*=\s*(.*)$/.exec(pair)?.slice(1));
+  if (pairs.includes(undefined)) reading.refuse(path, `is "${value}". Write tags like "team=search,cost=42".`);
+  else reading.set("endpoint.tags", Object.fromEntries(pairs as string[][]), path);
+}
+
+function items(value: string): string[] {
+  return value.split(/\s*,\s*/).filter(Boolean);
+}

@@ -1,0 +1,60 @@
+/** What an engine with no chart can do of a file's remaining values. It must refuse all else. */
+import { hasContent, leaves, valueAt } from "../core/value-path";
+import { KUBERNETES_RELEASES } from "../core/versions";
+import type { KubeletSettings, NodeOptions, Taint } from "../nodes/node-options";
+import { VERSION_PATHS } from "./cluster-settings";
+import type { Reading } from "./reading";
+
+const JOIN = "privateNodes.joinNode";
+
+/** Switches that may be off, because such an engine has nothing of the kind. */
+const NEVER_THERE = [
+  /^(sync|integrations|telemetry)\./,
+  /^deploy\.(localPathProvisioner|metallb|ingressNginx|metricsServer)\./,
+  /^privateNodes\.(vpn|daemon|autoUpgrade)\./,
+  /^controlPlane\.(ingress|tlsRoute|serviceMonitor|hostPathMapper|backingStore|coredns\.embedded)\b/,
+  /^controlPlane\.advanced\.(cloudControllerManager|registry|kubeVip|virtualScheduler)\./,
+];
+/** Switches that may be on, because it always has that. */
+const ALWAYS_THERE = [
+  /^controlPlane\.(distro\.k8s(\.\w+)?|coredns|service|backingStore\.etcd\.(embedded|deploy))\.enabled$/,
+  /^(controlPlane\.advanced\.konnectivity\.\w+|deploy\.kubeProxy|policies\.networkPolicy)\.enabled$/,
+];
+
+/** Gives what the file says of every node of its pools. */
+export function readWithoutChart(reading: Reading, hasPools: boolean): NodeOptions {
+  const replicas = "controlPlane.statefulSet.highAvailability.replicas";
+  const count = reading.take<number>(replicas);
+  reading.set("highAvailability", count === undefined ? undefined : count > 1, replicas);
+  const corefile = "controlPlane.coredns.overwriteConfig";
+  reading.set("dns.corefile", reading.take(corefile), corefile);
+
+  const releases: string[] = Object.values(KUBERNETES_RELEASES).map(({ version }) => `v${version}`);
+  for (const path of VERSION_PATHS) {
+    const version = reading.take<string>(path);
+    const other = version !== undefined && !releases.includes(version);
+    reading.refuse(path, other && `is "${version}", and this engine runs ${releases.join(" or ")}. Write one of them.`);
+  }
+
+  const nodes = hasPools ? readNodeOptions(reading) : {};
+  for (const path of leaves(reading.values)) {
+    const value = valueAt(reading.values, path);
+    const moot = value === true ? ALWAYS_THERE : value === false ? NEVER_THERE : [];
+    if (hasContent(value) && !moot.some((pattern) => pattern.test(path.join(".")))) {
+      reading.refuse(path, "is a setting that only vCluster has. Remove it, or use ControlPlane.vcluster().");
+    }
+  }
+  return nodes;
+}
+
+function readNodeOptions(reading: Reading): NodeOptions {
+  const flags = reading.take<{ name?: string; value?: string }[]>(`${JOIN}.nodeRegistration.kubeletExtraArgs`);
+  return {
+    kubelet: reading.take<KubeletSettings>("privateNodes.kubelet.config"),
+    kubeletFlags: flags && Object.fromEntries(flags.map(({ name = "", value = "" }) => [name, value])),
+    taints: reading.take<Taint[]>(`${JOIN}.nodeRegistration.taints`),
+    preInstallCommands: reading.take<string[]>(`${JOIN}.preInstallCommands`),
+    preJoinCommands: reading.take<string[]>(`${JOIN}.preJoinCommands`),
+    postJoinCommands: reading.take<string[]>(`${JOIN}.postJoinCommands`),
+  };
+}

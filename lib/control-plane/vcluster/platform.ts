@@ -1,0 +1,93 @@
+import type { Release } from "@cdktf/provider-helm/lib/release";
+import { type ITerraformDependable, Token } from "cdktf";
+import { Construct } from "constructs";
+import { refuse, requireLiterals } from "../../core/errors";
+import { packageAsset } from "../../core/package-asset";
+import { type Values, valueAt } from "../../core/value-path";
+import type { HostNamespace } from "../../host/host-namespace";
+import { PLATFORM_NAME, PLATFORM_NAMESPACE, requirePlatform } from "../../host/platform";
+import { chartOf, release } from "../../host/release";
+import type { IHostCluster } from "../../host/types";
+import type { PlatformOptions } from "./options";
+
+/** Where vCluster looks for its key, unless the values name another Secret. */
+const KEY_SECRET = "vcluster-platform-api-key";
+
+/** One vCluster's tie to the Platform: the key that it signs in with, and its record there. */
+export class PlatformLink extends Construct {
+  public readonly platformNamespace: string;
+  /** Whether the key was made for the Platform on the host. */
+  public readonly onHost: boolean;
+  /** What vCluster starts after. */
+  public readonly ready: readonly ITerraformDependable[] = [];
+  private readonly projectNamespace: string;
+  private record?: Release;
+
+  constructor(
+    scope: Construct,
+    id: string,
+    private readonly namespace: HostNamespace,
+    options: PlatformOptions,
+    values: Values,
+  ) {
+    super(scope, id);
+    const { accessKey, user = "admin", namespace: platformNamespace = PLATFORM_NAMESPACE } = options;
+    const project = options.project ?? (valueAt(values, "platform.project") as string | undefined) ?? "default";
+    const hasSecret = Boolean(valueAt(values, "platform.apiKey.namespace"));
+    requireLiterals(this, { namespace: platformNamespace });
+    refuse(this, [
+      accessKey && hasSecret && "accessKey is given, and the values name a Secret in platform.apiKey. Keep one.",
+      accessKey && !accessKey.key && "accessKey.key is empty. Make a key in the Platform, and pass it as a variable.",
+      accessKey &&
+        !Token.isUnresolved(accessKey.host) &&
+        !/^[a-z0-9.-]+$/i.test(accessKey.host ?? "") &&
+        `accessKey.host is "${accessKey.host}". Give a name with no scheme or port, like "platform.example.org".`,
+    ]);
+    this.platformNamespace = platformNamespace;
+    this.projectNamespace = options.projectNamespace ?? `p-${project}`;
+    this.onHost = !accessKey && !hasSecret;
+
+    const secretName = (valueAt(values, "platform.apiKey.secretName") as string | undefined) || KEY_SECRET;
+    if (accessKey) {
+      const { host, key, caCertificate } = accessKey;
+      const data = { accessKey: key, host, project, ...(caCertificate && { certificateAuthorityData: caCertificate }) };
+      this.ready = [namespace.addSecret(this, secretName, data).resource!];
+    } else if (this.onHost) {
+      // Its Service has a certificate that it signed itself, and that no documented Secret holds.
+      const connection = { host: `${PLATFORM_NAME}.${platformNamespace}`, project, insecure: "true" };
+      this.ready = [
+        release(this, "key", {
+          host: namespace.host,
+          namespace: namespace.reference,
+          name: "platform-key",
+          chart: `./${packageAsset(this, "lib/control-plane/vcluster/platform-key")}`,
+          values: { secretName, user, connection },
+          dependsOn: [requirePlatform(namespace.host, platformNamespace)],
+        }),
+      ];
+    }
+  }
+
+  /**
+   * vCluster makes its record as it starts, and nothing removes it. Taking it over lets a destroy delete it, and
+   * wait while the Platform ends the cluster's nodes.
+   */
+  public registration(platformHost: IHostCluster, started: ITerraformDependable): Release {
+    const { name } = this.namespace;
+    const instance = {
+      apiVersion: "management.loft.sh/v1",
+      kind: "VirtualClusterInstance",
+      metadata: { name, namespace: this.projectNamespace },
+      spec: { external: true },
+    };
+    return (this.record ??= release(this, "registration", {
+      host: platformHost,
+      namespace: this.platformNamespace,
+      name,
+      ...chartOf(this, [instance]),
+      takeOwnership: true,
+      timeout: 1200,
+      dependsOn: [started, ...this.ready],
+    }));
+  }
+}

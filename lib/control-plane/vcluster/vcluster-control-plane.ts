@@ -1,0 +1,165 @@
+import type { Release } from "@cdktf/provider-helm/lib/release";
+import { type ITerraformDependable, Lazy, Token } from "cdktf";
+import { Construct } from "constructs";
+import { refuse, requireLiterals } from "../../core/errors";
+import type { KubernetesObject } from "../../core/kubernetes";
+import { dependOn } from "../../core/ordering";
+import { expr } from "../../core/terraform";
+import {
+  type LocatedValues,
+  type Path,
+  type Values,
+  explain,
+  formatPath,
+  merge,
+  nest,
+  valueAt,
+} from "../../core/value-path";
+import { API_PORT } from "../../endpoint/types";
+import { ClusterRecord } from "../../host/cluster-record";
+import { release } from "../../host/release";
+import { adminAccess } from "../admin-access";
+import type { IAutoNodesClient } from "../auto-nodes";
+import { FORWARDER_ADDRESS } from "../node-forward";
+import { bindPki } from "../pki-host";
+import type { Snapshots } from "../snapshots";
+import type { AdminAccess, ControlPlaneSettings, IControlPlane, NodeForward } from "../types";
+import { chartSource } from "./chart";
+import { type Fixed, apiServerFlags, contradictions, defaultValues, fixedValues } from "./cluster-values";
+import { imageProblems } from "./images";
+import { POD_PORT, podLabels } from "./layout";
+import { networkPolicy } from "./network-policy";
+import type { VClusterOptions } from "./options";
+import { PlatformLink } from "./platform";
+import { chosenStores, ruleProblems } from "./rules";
+import { seed } from "./seed";
+import { vclusterSnapshots } from "./snapshots";
+
+const FORWARD: NodeForward = { address: FORWARDER_ADDRESS, port: 6443, endpointPort: API_PORT };
+
+/** Lists in which the user's items follow ours, where Helm would keep only one side's. */
+const LISTS = {
+  names: "controlPlane.proxy.extraSANs",
+  initContainers: "controlPlane.statefulSet.initContainers",
+  volumes: "controlPlane.statefulSet.persistence.addVolumes",
+  flags: "controlPlane.distro.k8s.apiServer.extraArgs",
+  providers: "privateNodes.autoNodes",
+};
+
+/** vCluster's chart with Private Nodes, in the cluster's namespace on the host. */
+export class VClusterControlPlane extends Construct implements IControlPlane {
+  public readonly admin: AdminAccess;
+  /** vCluster sets its own cluster up. */
+  public readonly objects: readonly KubernetesObject[] = [];
+  public readonly nodeForwards: readonly NodeForward[] = [FORWARD];
+  public readonly ready: readonly ITerraformDependable[];
+  public readonly autoNodes: IAutoNodesClient;
+  public readonly snapshots: (scope: Construct) => Snapshots;
+  public readonly release: Release;
+
+  /** The options' values go over those of `file`. */
+  constructor(
+    scope: Construct,
+    id: string,
+    settings: ControlPlaneSettings,
+    options: VClusterOptions,
+    file?: LocatedValues,
+  ) {
+    super(scope, id);
+    const { namespace, endpoint } = settings;
+    const { name } = namespace;
+    const fixed: Fixed[] = [
+      ...fixedValues(settings, advertisedEndpoint(settings)),
+      ["platform.project", options.platform?.project, "Keep just the option platform.project"],
+    ];
+    const values = this.checkedValues(settings, fixed, options.values ?? {}, file);
+    // vCluster would start from an empty store, or not at all.
+    ClusterRecord.of(namespace).keep("the backing store", chosenStores(values)[0] ?? "database.embedded");
+
+    const pki = bindPki(this, settings);
+    const { secrets, volume, initContainer } = seed(pki, settings.images.keeper);
+    const platform = new PlatformLink(this, "platform", namespace, options.platform ?? {}, values);
+    const providers: Values[] = [];
+    const lists = {
+      [LISTS.names]: [...endpoint.certificateNames, namespace.serviceHost(name), FORWARD.address],
+      [LISTS.initContainers]: [initContainer],
+      [LISTS.volumes]: [volume],
+      [LISTS.flags]: apiServerFlags(settings),
+      [LISTS.providers]: providers,
+    };
+    this.release = release(this, "release", {
+      host: namespace.host,
+      namespace: namespace.reference,
+      name,
+      ...chartSource(this, options.chart ?? {}),
+      values: merge(
+        values,
+        ...Object.entries(lists).map(([path, ours]) => {
+          const theirs = valueAt(values, path);
+          return nest(path, theirs ? expr`concat(${ours}, ${theirs})` : ours);
+        }),
+      ),
+      timeout: 900,
+    });
+    dependOn(this.release, [
+      namespace.isolation,
+      namespace.addNetworkPolicy(this, "vcluster", networkPolicy(name, platform.platformNamespace, values)),
+      ...platform.ready,
+      ...secrets.flatMap(({ resource }) => resource ?? []),
+      // Konnectivity shares the API's port.
+      ...endpoint.addListener("api", {
+        port: API_PORT,
+        targetPort: POD_PORT,
+        podLabels: podLabels(name),
+        healthPath: "/readyz",
+      }),
+    ]);
+
+    this.ready = [this.release];
+    this.admin = adminAccess(pki, `https://${namespace.serviceHost(name)}:${API_PORT}`);
+    this.snapshots = (parent) => vclusterSnapshots(parent, namespace, name);
+    this.autoNodes = {
+      platformNamespace: platform.platformNamespace,
+      addProvider: (entry, needs) => {
+        providers.push(entry);
+        dependOn(this.release, needs);
+      },
+      registration: (platformHost) => platform.registration(platformHost, this.release),
+    };
+    if (platform.onHost) this.autoNodes.registration(namespace.host);
+  }
+
+  /** The user's values between our defaults and what the cluster fixes. */
+  private checkedValues(settings: ControlPlaneSettings, fixed: Fixed[], own: Values, file?: LocatedValues): Values {
+    requireLiterals(this, { values: own });
+    const given = merge(file?.values ?? {}, own);
+    // A section that we write into cannot be a variable as a whole.
+    const sections = [...fixed.map(([path]) => path), ...Object.values(LISTS)].flatMap((path) =>
+      [...path.matchAll(/\./g)].map(({ index }) => path.slice(0, index)),
+    );
+    requireLiterals(this, Object.fromEntries(sections.map((path) => [`values.${path}`, valueAt(given, path)])));
+
+    const values = merge(
+      defaultValues(settings, given),
+      given,
+      ...fixed.flatMap(([path, value]) => (value === undefined ? [] : [nest(path, value)])),
+    );
+    const locate = (path: Path): string =>
+      file && valueAt(own, path) === undefined ? file.locate(path) : formatPath(["values", ...path]);
+    refuse(this, [
+      ...explain([...contradictions(settings, fixed, given), ...ruleProblems(values)], locate),
+      ...imageProblems(settings),
+    ]);
+    return values;
+  }
+}
+
+/**
+ * vCluster points the `kubernetes` Service and kube-proxy at this, with the addresses that it has on the host. Nodes
+ * behind PrivateLink reach none of those, so where there are any it is the forwarder that every node has.
+ */
+function advertisedEndpoint({ endpoint }: ControlPlaneSettings): string {
+  const produce = (): string =>
+    endpoint.commonHostname ? `${endpoint.commonHostname}:${API_PORT}` : `${FORWARD.address}:${FORWARD.port}`;
+  return Token.asString(Lazy.anyValue({ produce }));
+}
