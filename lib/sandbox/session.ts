@@ -48,8 +48,7 @@ export async function runSession(command: readonly string[], options: SessionOpt
 }
 
 async function chooseRuntime({ boot }: SessionOptions): Promise<PodRuntime> {
-  if (boot) throw new Error("--boot is not available yet.");
-  return simulatedPods;
+  return boot ? (await import("./boot/runtime.js")).bootRuntime() : simulatedPods;
 }
 
 function runIn({ commandPrefix, variables }: SandboxRecord, command: readonly string[]): Promise<number> {

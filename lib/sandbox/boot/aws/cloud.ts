@@ -1,0 +1,78 @@
+import { credentialsFor, DEFAULT_ACCOUNT, DEFAULT_REGION } from "../../aws/accounts";
+import { accountOf } from "../../aws/calls";
+import type { Handler } from "../../aws/handler";
+
+/** One region of one account. */
+export interface Scope {
+  readonly account: string;
+  readonly region: string;
+}
+
+/** The service whose answers may change when a service is written to. */
+const AFFECTED: Readonly<Record<string, string>> = {
+  ec2: "ec2",
+  autoscaling: "ec2",
+  elasticloadbalancing: "elasticloadbalancing",
+  route53: "route53",
+};
+
+// The SDK is bundled, so what its later releases will need is nothing to a user.
+process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = "true";
+
+/** Reads the emulator, which is slow: an answer is kept until some call may have changed it, and nothing polls. */
+export class Cloud {
+  public endpoint = "";
+  public onChange = (): void => undefined;
+  private readonly known = new Map<string, Scope>();
+  private readonly answers = new Map<string, Map<string, Promise<unknown>>>();
+  private readonly clients = new Map<unknown, Map<string, unknown>>();
+
+  /** Every scope in which something has been made. */
+  public get scopes(): readonly Scope[] {
+    return [...this.known.values()];
+  }
+
+  public readonly observer: Handler = async (request, next) => {
+    const response = await next(request);
+    const service = AFFECTED[request.service];
+    if (!service || request.method === "GET" || /^(Describe|Get|List)/.test(request.action)) return response;
+    const scope = { account: await accountOf(request, next), region: request.region };
+    this.known.set(key(scope), scope);
+    this.answers.delete(service);
+    this.onChange();
+    return response;
+  };
+
+  public client<T>(
+    Client: new (config: object) => T,
+    scope: Scope = { account: DEFAULT_ACCOUNT, region: DEFAULT_REGION },
+  ): T {
+    const clients = this.clients.get(Client) ?? new Map<string, unknown>();
+    this.clients.set(Client, clients);
+    const config = { endpoint: this.endpoint, region: scope.region, credentials: credentialsFor(scope.account) };
+    // The SDK would also read the user's own profile.
+    const isolated = { profile: "virtual-clusters-sandbox", defaultsMode: "standard" };
+    if (!clients.has(key(scope))) clients.set(key(scope), new Client({ ...config, ...isolated }));
+    return clients.get(key(scope)) as T;
+  }
+
+  /** What `read` gave for this scope, unless the service has been written to since. */
+  public remember<T>(service: string, scope: Scope, read: (cloud: Cloud, scope: Scope) => Promise<T>): Promise<T> {
+    const answers = this.answers.get(service) ?? new Map<string, Promise<unknown>>();
+    this.answers.set(service, answers);
+    const name = `${read.name} ${key(scope)}`;
+    const answer = answers.get(name) ?? read(this, scope);
+    answers.set(name, answer);
+    answer.catch(() => answers.delete(name));
+    return answer as Promise<T>;
+  }
+
+  /** The same for a list, from every scope. */
+  public async everywhere<T>(service: string, read: (cloud: Cloud, scope: Scope) => Promise<T[]>): Promise<T[]> {
+    return (await Promise.all(this.scopes.map((scope) => this.remember(service, scope, read)))).flat();
+  }
+}
+
+function key({ account, region }: Scope): string {
+  return `${account}/${region}`;
+}

@@ -1,0 +1,114 @@
+import { copyFileSync, mkdirSync, readdirSync, readFileSync, readlinkSync, rmSync, statSync } from "node:fs";
+import { symlinkSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import { DEFAULT_KUBERNETES_VERSION } from "../../../core/versions";
+import { run } from "../../processes";
+import { cached, cacheFolder } from "../../tools/cache";
+import { type InstallOptions, silently } from "../../tools/install";
+import { asset, fingerprint } from "../assets";
+import { debianSystem } from "../machine/system";
+import { type Blob, packLayer, type ResolvedImage, writeArchive } from "./archive";
+import { standardImages } from "./catalog";
+import type { ImageSpec } from "./image";
+import { fillLayer, type LayerName, recipe } from "./layers";
+
+/** Where a machine finds the stores that its own links into. */
+export const STORES_IN_MACHINE = "/var/lib/image-stores";
+
+/** The entries of these folders never change once written, so a clone links to them. */
+const IMMUTABLE = ["io.containerd.content.v1.content/blobs/sha256", "io.containerd.snapshotter.v1.overlayfs/snapshots"];
+const DATABASES = ["io.containerd.metadata.v1.bolt/meta.db", "io.containerd.snapshotter.v1.overlayfs/metadata.db"];
+
+export function storesFolder(): string {
+  return join(cacheFolder(), "boot/image-stores");
+}
+
+/** Makes a /var/lib/containerd with all of a store's images, at the cost of two small files and some links. */
+export function cloneStore(store: string, target: string): void {
+  for (const folder of IMMUTABLE) {
+    mkdirSync(join(target, folder), { recursive: true });
+    for (const entry of readdirSync(join(store, folder), { withFileTypes: true })) {
+      const path = join(folder, entry.name);
+      const inMachine = join(STORES_IN_MACHINE, basename(store), path);
+      symlinkSync(entry.isSymbolicLink() ? readlinkSync(join(store, path)) : inMachine, join(target, path));
+    }
+  }
+  for (const database of DATABASES) {
+    mkdirSync(join(target, database, ".."), { recursive: true });
+    copyFileSync(join(store, database), join(target, database));
+  }
+}
+
+/**
+ * containerd's state with some images unpacked, in the cache. Each store builds on the one before it, so the large
+ * layers are unpacked once, however often the small files on top of them change, and no machine imports any at boot.
+ */
+export class ImageStore {
+  private constructor(
+    public readonly folder: string,
+    private readonly blobs: Partial<Record<LayerName, Blob>>,
+    private readonly options: InstallOptions,
+  ) {}
+
+  public static standard(options: InstallOptions): Promise<ImageStore> {
+    return new ImageStore("", {}, options).with(standardImages(DEFAULT_KUBERNETES_VERSION));
+  }
+
+  public async with(images: readonly ImageSpec[]): Promise<ImageStore> {
+    const base = await this.withLayersOf(images);
+    const resolved = base.resolve(images);
+    const copies = images.flatMap(({ files = {} }) => Object.values(files));
+    const ages = copies.map((file) => typeof file === "object" && "copy" in file && statSync(file.copy).mtimeMs);
+    return base.extend([resolved, ages], async (archive) => {
+      await writeArchive(archive, resolved);
+      return {};
+    });
+  }
+
+  /** The images, with layers that this store holds. */
+  public resolve(images: readonly ImageSpec[]): ResolvedImage[] {
+    return images.map((image) => ({
+      ...image,
+      layers: (image.layers ?? []).flatMap((name) => this.blobs[name] ?? []),
+    }));
+  }
+
+  private async withLayersOf(images: readonly ImageSpec[]): Promise<ImageStore> {
+    const missing = [...new Set(images.flatMap(({ layers = [] }) => layers))].filter((name) => !this.blobs[name]);
+    if (missing.length === 0) return this;
+    const recipes = await Promise.all(missing.map(async (name) => [name, await recipe(name, this.options)] as const));
+    const stacks = [...new Set(images.map(({ layers = [] }) => layers.join(" ")))].filter(Boolean);
+    return this.extend([recipes, stacks], async (archive) => {
+      const blobs = { ...this.blobs };
+      for (const [name, contents] of recipes) {
+        await fillLayer(`${archive}.layer`, contents);
+        blobs[name] = await packLayer(archive, `${archive}.layer`);
+      }
+      const holders = stacks.map((stack) => ({
+        name: `sandbox.test/layers:${fingerprint(stack)}`,
+        layers: stack.split(" ").flatMap((name) => blobs[name as LayerName] ?? []),
+      }));
+      await writeArchive(archive, holders);
+      return blobs;
+    });
+  }
+
+  /** The store that this one becomes with the archive that `pack` writes. `pack` gives the layers that it added. */
+  private async extend(key: unknown, pack: (archive: string) => Promise<ImageStore["blobs"]>): Promise<ImageStore> {
+    const { progress = silently, signal } = this.options;
+    const system = await debianSystem(this.options);
+    const folder = await cached(`boot/image-stores/${fingerprint(basename(this.folder), key)}`, (target) =>
+      progress("Unpacking stand-in images (first use only)", async () => {
+        mkdirSync(target, { recursive: true });
+        if (this.folder) cloneStore(this.folder, target);
+        const archive = join(target, "images.tar");
+        writeFileSync(join(target, "layers.json"), JSON.stringify({ ...this.blobs, ...(await pack(archive)) }));
+        const apart = ["unshare", "--mount", "--net", "--pid", "--fork", "--kill-child"];
+        const script = ["sh", asset("scripts/import-images.sh"), system, storesFolder(), target, archive];
+        await run([...apart, ...script], { signal });
+        rmSync(archive);
+      }),
+    );
+    return new ImageStore(folder, JSON.parse(readFileSync(join(folder, "layers.json"), "utf8")), this.options);
+  }
+}

@@ -1,0 +1,85 @@
+import { mkdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { DEFAULT_KUBERNETES_VERSION, type KubernetesVersion } from "../../../core/versions";
+import { run, until } from "../../processes";
+import type { Workspace } from "../../runtime";
+import { type InstallOptions, toolPath } from "../../tools/install";
+import { fingerprint } from "../assets";
+import type { Enclosure } from "../enclosure";
+import { writeArchive } from "../images/archive";
+import type { ImageSpec } from "../images/image";
+import { ImageStore } from "../images/store";
+import { Machine, type MachineSpec } from "./machine";
+import { debianSystem, nodeSoftware } from "./system";
+
+/** A machine image: one with the node software of a Kubernetes version, or one with none. */
+export type MachineImage = KubernetesVersion | "bare";
+
+/** Every machine of a sandbox, and the container images that all of them have. */
+export class Fleet {
+  private readonly machines = new Map<string, Machine>();
+  private readonly consoleFolder: string;
+
+  private constructor(
+    private readonly enclosure: Enclosure,
+    private readonly workspace: Workspace,
+    private readonly options: InstallOptions,
+    private store: Promise<ImageStore>,
+  ) {
+    this.consoleFolder = join(workspace.folder, "consoles");
+    mkdirSync(this.consoleFolder);
+  }
+
+  public static async prepare(enclosure: Enclosure, workspace: Workspace): Promise<Fleet> {
+    const options = { progress: workspace.progress, signal: workspace.processes.signal };
+    await toolPath("runc", "runc", options);
+    await nodeSoftware(DEFAULT_KUBERNETES_VERSION, options);
+    return new Fleet(enclosure, workspace, options, Promise.resolve(await ImageStore.standard(options)));
+  }
+
+  public get all(): readonly Machine[] {
+    return [...this.machines.values()];
+  }
+
+  public get(name: string): Machine {
+    const machine = this.machines.get(name);
+    if (!machine) throw new Error(`There is no machine "${name}". There are: ${[...this.machines.keys()].join(", ")}.`);
+    return machine;
+  }
+
+  public async start(spec: MachineSpec, image: MachineImage = DEFAULT_KUBERNETES_VERSION): Promise<Machine> {
+    const { enclosure, consoleFolder, options } = this;
+    const software = image === "bare" ? [] : [await nodeSoftware(image, options)];
+    const layers = [...software, join(await debianSystem(options), "root")];
+    const runc = await toolPath("runc", "runc", options);
+    const { folder: imageStore } = await this.store;
+    if (!/^[a-z0-9][a-z0-9.-]*$/.test(spec.name) || this.machines.has(spec.name))
+      throw new Error(`A machine needs a host name that no other has, not "${spec.name}".`);
+    const machine = new Machine(spec, { enclosure, runc, consoleFolder, layers, imageStore });
+    this.machines.set(spec.name, machine);
+    return machine;
+  }
+
+  /** Gives images to the machines that run, and to those that start later. */
+  public async addImages(images: readonly ImageSpec[]): Promise<void> {
+    const before = this.store;
+    const after = before.then((store) => store.with(images));
+    this.store = after.catch(() => before);
+    const running = this.all;
+    const archive = join(this.workspace.folder, `images-${fingerprint(images)}.tar`);
+    await writeArchive(archive, (await after).resolve(images));
+    await Promise.all(running.map((machine) => importArchive(machine, archive)));
+    rmSync(archive);
+  }
+}
+
+/** A machine that is still booting has no containerd yet. */
+async function importArchive(machine: Machine, archive: string): Promise<void> {
+  const command = machine.command(["ctr", "--namespace=k8s.io", "images", "import", "-"]);
+  const imported = (): Promise<boolean> =>
+    run(["sh", "-c", 'exec "$@" <"$0"', archive, ...command]).then(
+      () => true,
+      () => machine.state === "off",
+    );
+  await until(`${machine.name} to import images`, imported);
+}

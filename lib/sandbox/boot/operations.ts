@@ -1,0 +1,107 @@
+import { mkdtempSync } from "node:fs";
+import { connect } from "node:net";
+import { join } from "node:path";
+import type { KubernetesVersion } from "../../core/versions";
+import { asset } from "./assets";
+import type { ImageChoice, Instances } from "./aws/instances";
+import type { Enclosure } from "./enclosure";
+import { writeTree } from "./file-tree";
+import type { HostNodes } from "./host/nodes";
+import { standardImages } from "./images/catalog";
+import type { ImageSpec } from "./images/image";
+import type { Fleet, MachineImage } from "./machine/fleet";
+import { type Seed, seedFiles } from "./machine/seed";
+import type { Adapter } from "./network/link";
+import type { Networks, Site } from "./network/networks";
+import { splice } from "./splice";
+
+/** A machine outside AWS: it has no DHCP, no metadata service and no role. */
+export interface OwnMachine extends Seed {
+  readonly name: string;
+  readonly userData: string;
+  readonly site: Site;
+  readonly adapter?: Adapter;
+  /** @default - the one with the node software of the default Kubernetes version */
+  readonly image?: MachineImage;
+}
+
+interface Parts {
+  readonly folder: string;
+  readonly enclosure: Enclosure;
+  readonly fleet: Fleet;
+  readonly networks: Networks;
+  readonly instances: Instances;
+  readonly hostNodes: HostNodes;
+}
+
+/** What can be asked of a booted sandbox over its control socket. Arguments and results are JSON. */
+export class Operations {
+  constructor(private readonly parts: Parts) {}
+
+  /** Every machine that there has been. An instance's has its id as its name; the host's are `host-1` and so on. */
+  public machines(): { name: string; state: "running" | "off" }[] {
+    return this.parts.fleet.all.map(({ name, state }) => ({ name, state }));
+  }
+
+  public console(machine: string): string {
+    return this.parts.fleet.get(machine).console;
+  }
+
+  /** What to put before a command to run it on a machine, as root. */
+  public commandPrefix(machine: string): string[] {
+    return this.parts.fleet.get(machine).command([]);
+  }
+
+  public reboot(machine: string): Promise<void> {
+    return this.parts.fleet.get(machine).reboot();
+  }
+
+  /** Cuts a machine's power. An instance is then terminated. */
+  public destroy(machine: string): Promise<void> {
+    return this.parts.fleet.get(machine).destroy();
+  }
+
+  public async startMachine({ name, site, adapter, image, ...seed }: OwnMachine): Promise<void> {
+    const link = await this.parts.networks.attachToSite(site, adapter);
+    await this.parts.fleet.start({ name, link, files: seedFiles(seed) }, image);
+  }
+
+  /** Adds a node to the host, in the next of three zones, and gives its name. */
+  public addHostNode(): Promise<string> {
+    return this.parts.hostNodes.add();
+  }
+
+  public chooseMachineImage(choice: ImageChoice): void {
+    this.parts.instances.choices.push(choice);
+  }
+
+  public addImages(images: readonly ImageSpec[]): Promise<void> {
+    return this.parts.fleet.addImages(images);
+  }
+
+  /** Adds the container images of a Kubernetes version other than the default. */
+  public addKubernetes(version: KubernetesVersion): Promise<void> {
+    return this.addImages(standardImages(version));
+  }
+
+  /** Puts a server that listens on a Unix socket on the emulated internet. Gives its address there. */
+  public async publish(name: string, port: number, socketPath: string): Promise<string> {
+    const address = await this.parts.networks.publish(name);
+    await this.parts.enclosure.listen(address, port, (socket) => splice(socket, connect(socketPath)));
+    return address;
+  }
+
+  /** What to put before a command to run it with the routes and DNS of a subnet, and this machine's files. */
+  public async workstation(subnetId: string): Promise<string[]> {
+    const { folder, enclosure, networks } = this.parts;
+    const { link, address, gateway, resolver } = await networks.attach({ subnetId, hasPublicAddress: true });
+    await link.connectAs(address, gateway);
+    return enterCommand(folder, enclosure.networkPath(link.namespace), resolver);
+  }
+}
+
+export function enterCommand(folder: string, networkPath: string, resolver: string): string[] {
+  const own = mkdtempSync(join(folder, "resolver-"));
+  writeTree(own, { "resolv.conf": `nameserver ${resolver}\n` });
+  return ["sh", asset("scripts/enter.sh"), networkPath, join(own, "resolv.conf")];
+}

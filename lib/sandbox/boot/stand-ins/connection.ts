@@ -1,0 +1,28 @@
+import { readFileSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { KubeClient } from "../../host/client";
+
+type Section = Readonly<Record<string, string | undefined>>;
+
+/** A cluster's CA may be an intermediate, which Go accepts as a root. */
+export const GO_TRUST = { allowPartialTrustChain: true };
+
+/** A client by a kubeconfig in JSON or, without one, by the pod's service account. */
+export function connectToApi(kubeconfig: string): KubeClient {
+  const read = (file = ""): string => file && readFileSync(resolve(dirname(kubeconfig), file), "utf8");
+  if (!kubeconfig) {
+    const { KUBERNETES_SERVICE_HOST, KUBERNETES_SERVICE_PORT } = process.env;
+    const folder = "/var/run/secrets/kubernetes.io/serviceaccount";
+    const url = `https://${KUBERNETES_SERVICE_HOST}:${KUBERNETES_SERVICE_PORT}`;
+    return new KubeClient(url, read(`${folder}/ca.crt`), read(`${folder}/token`), GO_TRUST);
+  }
+  const { clusters, users } = JSON.parse(read(kubeconfig)) as {
+    clusters: [{ cluster: Section }];
+    users: [{ user: Section }];
+  };
+  const [{ cluster }] = clusters;
+  const [{ user }] = users;
+  const tls = { ...GO_TRUST, cert: read(user["client-certificate"]), key: read(user["client-key"]) };
+  const ca = read(cluster["certificate-authority"]) || atob(cluster["certificate-authority-data"] ?? "");
+  return new KubeClient(cluster.server ?? "", ca, read(user.tokenFile), tls);
+}

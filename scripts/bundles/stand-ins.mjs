@@ -1,0 +1,8 @@
+// The programs that run inside a booted sandbox.
+const programs = ["portal", "konnectivity-server", "konnectivity-agent", "flanneld", "csr-approver"];
+
+export default {
+  entryPoints: programs.map((name) => `lib/sandbox/boot/stand-ins/${name}.ts`),
+  outdir: "dist/stand-ins",
+  format: "cjs",
+};
