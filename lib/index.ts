@@ -6,6 +6,7 @@ export * from "./host";
 export * from "./endpoint";
 export * from "./control-plane";
 export * from "./nodes";
+export * from "./nodes/auto-nodes";
 export * from "./addons";
 export * from "./addons/backup";
 export * from "./addons/keeper";

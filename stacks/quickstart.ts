@@ -1,10 +1,10 @@
 import { AwsProvider } from "@cdktf/provider-aws/lib/provider";
 import { TerraformOutput, TerraformStack } from "cdktf";
-import { HostCluster, type HostOptions, VirtualCluster } from "cdktf-virtual-clusters";
+import { ControlPlane, HostCluster, type HostOptions, VirtualCluster } from "cdktf-virtual-clusters";
 import type { Construct } from "constructs";
 import { choiceSetting, flagSetting, listSetting, poolSettings, setting } from "./settings";
 
-/** One cluster with one pool. docs/getting-started.md lists its settings. */
+/** One cluster with one pool, or the one that a `vcluster.yaml` describes. docs/getting-started.md lists its settings. */
 export class QuickstartStack extends TerraformStack {
   constructor(scope: Construct, id: string, hostOptions: HostOptions = {}) {
     super(scope, id);
@@ -15,13 +15,20 @@ export class QuickstartStack extends TerraformStack {
       ...hostOptions,
     });
 
-    const cluster = new VirtualCluster(this, setting("CLUSTER_NAME") ?? "demo", {
+    const name = setting("CLUSTER_NAME") ?? "demo";
+    const path = setting("VCLUSTER_YAML");
+    const engine = choiceSetting("ENGINE", ["nested", "vcluster"]);
+    const props = {
       host,
+      controlPlane: engine && ControlPlane[engine](),
       region: setting("NODE_REGION"),
       kubernetesVersion: choiceSetting("KUBERNETES_VERSION", ["1.33", "1.34"]),
       endpoint: { internal: flagSetting("INTERNAL"), allowedCidrs: listSetting("ALLOWED_CIDRS") },
-    });
-    cluster.addNodePool("general", poolSettings());
+    };
+    const cluster = path
+      ? VirtualCluster.fromVClusterYaml(this, name, { ...props, path })
+      : new VirtualCluster(this, name, props);
+    if (!path) cluster.addNodePool("general", poolSettings());
 
     new TerraformOutput(this, "cluster_name", { value: cluster.clusterName });
     new TerraformOutput(this, "endpoint", { value: cluster.endpoint.url });

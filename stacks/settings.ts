@@ -24,8 +24,9 @@ export function choiceSetting<const T extends string>(name: string, choices: rea
   throw new Error(`${name} is "${value}". Use one of ${choices.join(", ")}.`);
 }
 
-export function flagSetting(name: string): boolean {
-  return choiceSetting(name, ["true", "false"]) === "true";
+export function flagSetting(name: string): boolean | undefined {
+  const value = choiceSetting(name, ["true", "false"]);
+  return value && value === "true";
 }
 
 export function poolSettings(): NodePoolOptions {

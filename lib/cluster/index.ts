@@ -1,3 +1,4 @@
+export type { VClusterYamlProps } from "./from-vcluster-yaml";
 export type { Handoff, WithdrawnHandoff } from "./handoff";
 export type { VirtualClusterProps } from "./props";
 export type { SafeguardOptions } from "./safeguards";

@@ -9,6 +9,7 @@ import type { KubernetesVersion } from "../core/versions";
 import type { EndpointOptions } from "../endpoint/endpoint";
 import type { IHostCluster } from "../host/types";
 import type { INetwork } from "../network/types";
+import type { AutoNodesOptions } from "../nodes/auto-nodes/auto-nodes";
 import type { ClusterNodesOptions } from "../nodes/cluster-nodes";
 import type { Certificates } from "../pki/certificates";
 import type { SafeguardOptions } from "./safeguards";
@@ -66,6 +67,8 @@ export interface VirtualClusterProps extends AddonOptions, BackupOptions, Keeper
   readonly endpoint?: EndpointOptions;
   /** @default - nodes may dial anywhere, and get their software from its makers */
   readonly nodes?: ClusterNodesOptions;
+  /** The provider, image and disk of the pools in `autoNodes`. */
+  readonly autoNodes?: AutoNodesOptions;
   /**
    * What a destroy removes first.
    * @default - the load balancers and `Delete`-policy volumes that the cluster made, within ten minutes

@@ -14,10 +14,12 @@ import { HostNamespace } from "../host/host-namespace";
 import type { IGrantable } from "../identity/policy";
 import { Network } from "../network/network";
 import type { INetwork } from "../network/types";
-import { ClusterNodes, type ClusterNodesOptions } from "../nodes/cluster-nodes";
+import { AutoNodes } from "../nodes/auto-nodes/auto-nodes";
+import { ClusterNodes } from "../nodes/cluster-nodes";
 import type { MachineClass, MachineClassOptions } from "../nodes/machines/machine-class";
 import type { NodePool } from "../nodes/node-pool";
 import type { NodePoolOptions } from "../nodes/pool-options";
+import { type VClusterYamlProps, fromVClusterYaml } from "./from-vcluster-yaml";
 import type { Handoff, WithdrawnHandoff } from "./handoff";
 import type { VirtualClusterProps } from "./props";
 import { Safeguards } from "./safeguards";
@@ -27,8 +29,18 @@ import { Share } from "./share";
 /** Short enough for every name that is made from it. */
 const NAME_LENGTH = 32;
 
+interface OwnNodes {
+  readonly nodes: ClusterNodes;
+  readonly autoNodes: AutoNodes;
+}
+
 /** A Kubernetes cluster whose control plane is pods on a host, and whose nodes run in a network of their own. */
 export class VirtualCluster extends Construct {
+  /** The cluster that a `vcluster.yaml` describes. It runs on vCluster, unless `controlPlane` says otherwise. */
+  public static fromVClusterYaml(scope: Construct, id: string, props: VClusterYamlProps): VirtualCluster {
+    return fromVClusterYaml(scope, id, props, (merged) => new VirtualCluster(scope, id, merged));
+  }
+
   /** The name of its namespace on the host, and the value of its tags in AWS. */
   public readonly clusterName: string;
   public readonly namespace: HostNamespace;
@@ -41,7 +53,7 @@ export class VirtualCluster extends Construct {
   public readonly teardown: Teardown;
   /** What the team's stack is made from, if the cluster has `sharedWith`. Put it in an output. */
   public readonly handoff?: Handoff | WithdrawnHandoff;
-  private readonly ownNodes?: ClusterNodes;
+  private readonly own?: OwnNodes;
 
   constructor(scope: Construct, id: string, props: VirtualClusterProps) {
     super(scope, id);
@@ -49,7 +61,7 @@ export class VirtualCluster extends Construct {
     const { host, controlPlane: engine = ControlPlane.nested(), sharedWith } = props;
     const { images } = resolved;
     const clusterName = (this.clusterName = uniqueName(this, NAME_LENGTH));
-    const region = props.network?.region ?? props.region ?? host.region;
+    const region = props.network?.region ?? props.region ?? props.autoNodes?.provider?.region ?? host.region;
     const place = sharedWith
       ? new Share(this, "share", { ...sharedWith, clusterName, region })
       : (props.network ?? new Network(this, "network", { region }));
@@ -84,13 +96,17 @@ export class VirtualCluster extends Construct {
     this.teardown.runBeforeRemovalOf(addons.ready);
 
     if (place instanceof Share) this.handoff = place.open({ settings, controlPlane, endpoint, keeper, addons });
-    else this.ownNodes = this.connectNodes(place, settings, props.nodes);
+    else this.own = this.connectNodes(place, settings, props);
   }
 
   /** The nodes' security group, pools and machines. */
   public get nodes(): ClusterNodes {
-    if (this.ownNodes) return this.ownNodes;
-    throw new ConfigError(this, "sharedWith puts the nodes in the team's account. Add them to its SharedCluster.");
+    return this.ownNodes.nodes;
+  }
+
+  /** Pools in vCluster's terms: its Platform launches their nodes or, on another engine, they become node pools. */
+  public get autoNodes(): AutoNodes {
+    return this.ownNodes.autoNodes;
   }
 
   public get network(): INetwork {
@@ -127,9 +143,14 @@ export class VirtualCluster extends Construct {
     this.keeper.kubeconfig.grantRead(grantee);
   }
 
-  private connectNodes(network: INetwork, settings: ControlPlaneSettings, options?: ClusterNodesOptions): ClusterNodes {
-    const { clusterName, keeper, teardown } = this;
-    const nodes = new ClusterNodes(this, "nodes", { ...options, clusterName, network, cni: settings.cni });
+  private get ownNodes(): OwnNodes {
+    if (this.own) return this.own;
+    throw new ConfigError(this, "sharedWith puts the nodes in the team's account. Add them to its SharedCluster.");
+  }
+
+  private connectNodes(network: INetwork, settings: ControlPlaneSettings, props: VirtualClusterProps): OwnNodes {
+    const { clusterName, controlPlane, keeper, teardown } = this;
+    const nodes = new ClusterNodes(this, "nodes", { ...props.nodes, clusterName, network, cni: settings.cni });
     const route = this.endpoint.connect("nodes", network, nodes.securityGroup);
     nodes.bind({
       clusterName,
@@ -145,6 +166,15 @@ export class VirtualCluster extends Construct {
     });
     teardown.runBeforeRemovalOf([...network.ready, ...route.ready]);
     nodes.onPool((pool) => teardown.runBeforeRemovalOf(pool.groups));
-    return nodes;
+    const autoNodes = new AutoNodes(this, "auto-nodes", {
+      ...props.autoNodes,
+      host: props.host,
+      images: props.images,
+      controlPlane,
+      nodes,
+      route,
+      onLaunching: (registration) => teardown.runBeforeRemovalOf([registration]),
+    });
+    return { nodes, autoNodes };
   }
 }

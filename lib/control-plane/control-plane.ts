@@ -1,6 +1,9 @@
 import type { Construct } from "constructs";
+import type { LocatedValues } from "../core/value-path";
 import { NestedControlPlane, type NestedOptions } from "./nested/nested-control-plane";
 import type { ControlPlaneSettings, IControlPlane } from "./types";
+import type { VClusterOptions } from "./vcluster/options";
+import { VClusterControlPlane } from "./vcluster/vcluster-control-plane";
 
 /** The engine that runs a cluster's control plane. */
 export class ControlPlane {
@@ -13,6 +16,18 @@ export class ControlPlane {
     );
   }
 
+  /** vCluster's chart with Private Nodes. It needs the licence of a vCluster Platform. */
+  public static vcluster(options: VClusterOptions = {}): ControlPlane {
+    const withValues = (file?: LocatedValues): ControlPlane =>
+      new ControlPlane(
+        "vcluster",
+        "baseline",
+        (scope, id, settings) => new VClusterControlPlane(scope, id, settings, options, file),
+        withValues,
+      );
+    return withValues();
+  }
+
   private constructor(
     /** Recorded with a cluster, so that a plan can tell that it changed. */
     public readonly name: string,
@@ -20,5 +35,7 @@ export class ControlPlane {
     public readonly podSecurity: "restricted" | "baseline",
     /** Declares the control plane. */
     public readonly bind: (scope: Construct, id: string, settings: ControlPlaneSettings) => IControlPlane,
+    /** The same engine with the values of a `vcluster.yaml`. Only one that runs vCluster's chart has this. */
+    public readonly withValues?: (file: LocatedValues) => ControlPlane,
   ) {}
 }

@@ -1,7 +1,10 @@
 export type { OidcOptions } from "./authentication";
+export type { IAutoNodesClient, Requirement } from "./auto-nodes";
 export { ControlPlane } from "./control-plane";
 export type { DnsOptions, DnsSettings } from "./dns/options";
 export type { MetricsOptions } from "./nested/metrics";
 export type { NestedControlPlane, NestedOptions } from "./nested/nested-control-plane";
 export type { FirstStart, Snapshots } from "./snapshots";
 export type { AdminAccess, ControlPlaneSettings, IControlPlane, NodeForward } from "./types";
+export type { ChartOptions, PlatformAccessKey, PlatformOptions, VClusterOptions } from "./vcluster/options";
+export type { VClusterControlPlane } from "./vcluster/vcluster-control-plane";

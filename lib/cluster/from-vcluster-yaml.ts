@@ -1,0 +1,101 @@
+import { Token } from "cdktf";
+import type { Construct } from "constructs";
+import type { Setting } from "../config/reading";
+import type { VClusterYaml } from "../config/vcluster-yaml";
+import { ControlPlane } from "../control-plane/control-plane";
+import { ConfigError, refuse, requireLiterals } from "../core/errors";
+import { type Values, merge, nest, valueAt } from "../core/value-path";
+import { Network } from "../network/network";
+import type { StaticPoolOptions } from "../nodes/auto-nodes/pool-options";
+import type { VirtualClusterProps } from "./props";
+import type { VirtualCluster } from "./virtual-cluster";
+
+export interface VClusterYamlProps extends VirtualClusterProps {
+  /** The `vcluster.yaml`: an absolute path, or one from the folder that the app runs in. */
+  readonly path: string;
+  /** @default ControlPlane.vcluster() */
+  readonly controlPlane?: ControlPlane;
+}
+
+/** Makes the cluster that a file describes. The props add to the file, and may not contradict it. */
+export function fromVClusterYaml(
+  scope: Construct,
+  id: string,
+  { path, controlPlane = ControlPlane.vcluster(), ...given }: VClusterYamlProps,
+  create: (props: VirtualClusterProps) => VirtualCluster,
+): VirtualCluster {
+  requireLiterals(scope, { path });
+  refuse(scope, [!path && "path is missing. Give the place of the vcluster.yaml."]);
+  // Only here, so that a cluster written in code never loads the YAML parser.
+  const { readVClusterYaml } = require("../config/vcluster-yaml") as typeof import("../config/vcluster-yaml");
+  const file = readVClusterYaml(scope, path, { hasChart: controlPlane.withValues !== undefined });
+  refuse(scope, [
+    ...file.settings.map((setting) => contradiction(file, setting, given)),
+    given.sharedWith &&
+      file.pools.length > 0 &&
+      `${file.locate(["privateNodes", "autoNodes"])} has pools, but sharedWith leaves the nodes to the team. Remove one.`,
+  ]);
+
+  return withOrigins(file, () => {
+    const props = withSettings(scope, id, given, file.settings);
+    const cluster = create({ ...props, controlPlane: controlPlane.withValues?.(file) ?? controlPlane });
+    for (const { name, options, locate } of file.pools) {
+      const origin = { locate, nodeOptions: file.nodeOptions };
+      if (options.quantity === undefined) cluster.autoNodes.addDynamicPool(name, options, origin);
+      else cluster.autoNodes.addStaticPool(name, options as StaticPoolOptions, origin);
+    }
+    return cluster;
+  });
+}
+
+function contradiction(
+  file: VClusterYaml,
+  { property, value, path }: Setting,
+  given: VirtualClusterProps,
+): string | false {
+  const name = property === "region" && given.network ? "network.region" : property;
+  const other = valueAt(given, name);
+  const shown = Token.isUnresolved(other) ? "a value that only Terraform knows" : JSON.stringify(other);
+  return (
+    other !== undefined &&
+    shown !== JSON.stringify(value) &&
+    `${file.locate(path)} makes ${name} ${JSON.stringify(value)}, but the props make it ${shown}. Keep one of them.`
+  );
+}
+
+function withSettings(
+  scope: Construct,
+  id: string,
+  given: VirtualClusterProps,
+  settings: readonly Setting[],
+): VirtualClusterProps {
+  const { network, region, ...stated } = merge(...settings.map(({ property, value }) => nest(property, value))) as {
+    network?: { cidr: string };
+    region?: string;
+  };
+  // Only the props that the file speaks of are merged: others may be constructs.
+  const shared = Object.fromEntries(Object.keys(stated).map((key) => [key, (given as unknown as Values)[key]]));
+  const props = { ...given, ...merge(shared, stated) };
+  if (given.network) return props;
+  const place = { region: region ?? given.region ?? given.autoNodes?.provider?.region ?? given.host?.region };
+  if (!network) return { ...props, ...place };
+  return { ...props, region: undefined, network: new Network(scope, `${id}-network`, { ...network, ...place }) };
+}
+
+/** A construct's complaint names a property. This adds the line that set it. */
+function withOrigins<T>(file: VClusterYaml, build: () => T): T {
+  try {
+    return build();
+  } catch (error) {
+    if (!(error instanceof ConfigError)) throw error;
+    const { message } = error;
+    const origins = file.settings
+      .filter(({ property }) =>
+        new RegExp(`(?<![\\w.])${property.replace("network.", "network's ")} ["ih]`).test(message),
+      )
+      .map(({ property, path }) => `\n  ${property} comes from ${file.locate(path)}`);
+    error.message += origins.join("");
+    error.stack = error.stack?.replace(message, () => error.message);
+    throw error;
+  }
+}
