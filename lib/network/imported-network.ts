@@ -2,6 +2,7 @@ import { DataAwsSubnet } from "@cdktf/provider-aws/lib/data-aws-subnet";
 import { type ITerraformDependable, TerraformCount, Token } from "cdktf";
 import { Construct } from "constructs";
 import { ConfigError, planCheck, refuse } from "../core/errors";
+import { unknownLengthProblem } from "../core/lists";
 import { AwsEnvironment } from "../core/stack";
 import { expr, listExpr, numberExpr } from "../core/terraform";
 import { cidrProblem } from "./cidr";
@@ -36,8 +37,7 @@ export class ImportedNetwork extends Construct implements INetwork {
     refuse(this, [
       cidrProblem("cidr", attributes.cidr),
       Token.isUnresolved(attributes.subnetIds) && "subnetIds must name its tiers at synth. Write { private: … }.",
-      Token.isUnresolved(attributes.natAddresses) &&
-        "natAddresses must have a length known at synth. Give an array; its items may be variables.",
+      unknownLengthProblem("natAddresses", attributes.natAddresses),
       ...Object.entries(attributes.subnetIds).map(
         ([tier, ids]) => ids.length === 0 && `subnetIds.${tier} is empty. Name at least one subnet.`,
       ),

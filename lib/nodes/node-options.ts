@@ -58,12 +58,17 @@ const RESERVED_LABEL = /^([^/]+\.)?(kubernetes|k8s)\.io\//;
 const KUBELET_LABEL = /^(([^/]+\.)?(kubelet|node)\.kubernetes\.io\/|topology\.kubernetes\.io\/(zone|region)$)/;
 /** Flags that the join sets, and the property to use in their place. */
 const OWN_FLAGS = { "node-labels": "labels", "register-with-taints": "taints" };
+const COMMAND_LISTS = ["preInstallCommands", "preJoinCommands", "postJoinCommands"] as const;
+/** No program's argument can hold NUL, and YAML, which cloud-init reads, cannot hold the others as JSON writes them. */
+// oxlint-disable-next-line no-control-regex
+const UNWRITABLE = /[\u0000\u007f-\u009f]/;
 
 type Problem = string | false;
 
 export function checkNodeOptions(scope: IConstruct, options: NodeOptions, controlPlane: KubernetesVersion): void {
   const { labels = {}, taints = [], kubeletFlags = {}, kubernetesVersion = controlPlane, cloudConfig } = options;
-  requireLiterals(scope, { labels, taints, kubeletFlags, kubernetesVersion, cloudConfig });
+  const { kubelet, software } = options;
+  requireLiterals(scope, { labels, taints, kubelet, kubeletFlags, kubernetesVersion, software, cloudConfig });
   requireLiterals(scope, { "a label's key": Object.keys(labels), "a taint's key": taints.map(({ key }) => key) });
   const minor = (version: string): number => Number(String(version).split(".")[1]);
   refuse(scope, [
@@ -85,6 +90,7 @@ export function checkNodeOptions(scope: IConstruct, options: NodeOptions, contro
         `taints has "${key}" twice with one effect. Remove one.`,
     ]),
     ...Object.entries(kubeletFlags).flatMap(([flag, value]) => flagProblems(flag, value)),
+    ...COMMAND_LISTS.flatMap((name) => commandProblems(name, options[name])),
     integerProblem("joinTimeoutSeconds", options.joinTimeoutSeconds, 1, 86_400),
     ...softwareProblems(options.software),
   ]);
@@ -101,6 +107,14 @@ export function pairProblems(property: string, key: string, value: string): Prob
       !LABEL_VALUE.test(value) &&
       `${property} gives "${key}" the value ${JSON.stringify(value)}. Use ${rule}.`,
   ];
+}
+
+function commandProblems(name: string, commands: readonly string[] = []): Problem[] {
+  if (!Array.isArray(commands)) return [`${name} is no list. Write it like ["echo hi"].`];
+  return commands.map(
+    (command, index) =>
+      UNWRITABLE.test(command) && `${name}[${index}] has a control character. Write it as an escape, like $'\\x7f'.`,
+  );
 }
 
 function flagProblems(flag: string, value: string): Problem[] {

@@ -53,7 +53,14 @@ export class NodeTemplate extends Construct {
     const { clusterName, image = NodeImage.ubuntu(), diskGiB = DEFAULT_DISK_GIB, userData } = props;
     const { region } = props.network;
     requireLiterals(this, { tags: props.tags });
-    refuse(this, [integerProblem("diskGiB", diskGiB, 8, 16_384)]);
+    refuse(this, [
+      integerProblem("diskGiB", diskGiB, 8, 16_384),
+      // The cloud controller stops at an instance that two clusters claim.
+      ...Object.keys(props.tags ?? {}).map(
+        (key) =>
+          /^(aws:|kubernetes\.io\/cluster\/)/.test(key) && `tags has "${key}", whose prefix is reserved. Remove it.`,
+      ),
+    ]);
 
     this.role = props.role ?? new Role(this, "role", { trust: [trustService(this, "ec2")] });
     this.grantNodeAccess(region);

@@ -1,6 +1,6 @@
 /** A node's own nameservers and search domains. */
-import { Token } from "cdktf";
 import { hasToken } from "../core/errors";
+import { unknownLengthProblem } from "../core/lists";
 import { isAddress } from "../network/cidr";
 import type { CloudFile } from "./cloud-config";
 import { SETTINGS_FOLDER } from "./node-files";
@@ -24,11 +24,9 @@ export function resolverProblems(
   { nameservers = [], searchDomains = [] }: ResolverOptions,
   at = "",
 ): (string | false)[] {
-  if (Token.isUnresolved(nameservers) || Token.isUnresolved(searchDomains)) {
-    return [
-      `${at}nameservers and searchDomains must have a length known at synth. Give arrays; their items may be variables.`,
-    ];
-  }
+  const unknown =
+    unknownLengthProblem(`${at}nameservers`, nameservers) || unknownLengthProblem(`${at}searchDomains`, searchDomains);
+  if (unknown) return [unknown];
   return [
     nameservers.length > MAX_NAMESERVERS &&
       `${at}nameservers has ${nameservers.length} addresses, and Linux uses ${MAX_NAMESERVERS}. Remove some.`,

@@ -15,7 +15,7 @@ export interface DeviceRoute {
 export interface NetworkDevice extends ResolverOptions {
   /** The interface's name in the machine, like `ens192`. */
   readonly name: string;
-  /** The network that it is plugged into, such as a vSphere port group. No two machines share an address in one. */
+  /** The network that it is plugged into, such as a vSphere port group, for the code that creates the machine. */
   readonly networkName?: string;
   /** @default false */
   readonly dhcp4?: boolean;

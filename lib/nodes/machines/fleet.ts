@@ -19,14 +19,11 @@ export class Fleet {
   public add(machine: Machine): void {
     refuse(machine, [
       this.claim(machine, `the name "${machine.name}"`),
-      ...machine.devices.flatMap(({ addresses, networkName }) =>
+      ...machine.devices.flatMap(({ addresses }) =>
         addresses
           .flatMap((text) => parseSubnetAddress(text) ?? [])
           .flatMap((address) => [
-            this.claim(
-              machine,
-              `the address ${formatAddress(address.family, address.value)}${networkName ? ` in "${networkName}"` : ""}`,
-            ),
+            this.claim(machine, `the address ${formatAddress(address.family, address.value)}`),
             ...(address.family === "ipv4" ? this.overlapProblems(subnetText(address)) : []),
           ]),
       ),

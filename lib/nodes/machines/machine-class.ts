@@ -1,9 +1,10 @@
 import { DataAwsSecretsmanagerSecretVersion } from "@cdktf/provider-aws/lib/data-aws-secretsmanager-secret-version";
 import { SecretsmanagerSecret } from "@cdktf/provider-aws/lib/secretsmanager-secret";
 import { SecretsmanagerSecretVersion } from "@cdktf/provider-aws/lib/secretsmanager-secret-version";
-import { TerraformLocal, Token } from "cdktf";
+import { TerraformLocal } from "cdktf";
 import { Construct } from "constructs";
 import { planCheck, refuse, requireLiterals } from "../../core/errors";
+import { unknownLengthProblem } from "../../core/lists";
 import { CLUSTER_TAG } from "../../core/names";
 import { expr, json } from "../../core/terraform";
 import { cidrProblem } from "../../network/cidr";
@@ -67,13 +68,12 @@ export class MachineClass extends Construct {
     const { name, contract, region, devices = [], nodeCidrs = [], includeToken } = props;
     checkNodeOptions(this, props, contract.kubernetesVersion);
     requireLiterals(this, { devices, includeToken });
+    refuse(this, [unknownLengthProblem("nodeCidrs", nodeCidrs)]);
     for (const { name: device, dhcp4, dhcp6, routes } of devices) {
       requireLiterals(this, { "a device's name": device, dhcp4, dhcp6, routes });
     }
     refuse(this, [
       !MACHINE_NAME.test(name) && `"${name}" cannot name a class. Use up to 63 lower-case letters, digits and dashes.`,
-      Token.isUnresolved(nodeCidrs) &&
-        "nodeCidrs must have a length known at synth. Give an array; its items may be variables.",
       ...nodeCidrs.map((cidr) => cidrProblem("nodeCidrs", cidr)),
       ...deviceProblems(devices),
     ]);

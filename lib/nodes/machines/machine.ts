@@ -1,6 +1,6 @@
-import { Token } from "cdktf";
 import { Construct } from "constructs";
 import { ConfigError, refuse, requireLiterals } from "../../core/errors";
+import { unknownLengthProblem } from "../../core/lists";
 import { expr, json } from "../../core/terraform";
 import { MACHINE_NAME, type MachineSeed } from "./class-document";
 import { type MachineDevice, type NetworkDevice, addressProblems, networkConfig, nodeDevice } from "./devices";
@@ -46,11 +46,7 @@ export class Machine extends Construct {
         (device) =>
           !names.includes(device) && `its class has no device "${device}". It has: ${names.join(", ") || "none"}.`,
       ),
-      ...Object.entries(addresses).map(
-        ([device, list]) =>
-          Token.isUnresolved(list) &&
-          `addresses.${device} must have a length known at synth. Give an array; its items may be variables.`,
-      ),
+      ...Object.entries(addresses).map(([device, list]) => unknownLengthProblem(`addresses.${device}`, list)),
     ]);
 
     this.name = name;
