@@ -44,6 +44,8 @@ export class TestSandbox {
   record!: SandboxRecord;
   stop = async () => {};
 
+  constructor(private readonly program = CLI) {}
+
   async start(...flags: string[]) {
     this.record = readRecord(process.env[SANDBOX_VARIABLE] ?? (await this.launch(flags)));
   }
@@ -51,7 +53,7 @@ export class TestSandbox {
   private launch(flags: string[]) {
     // The command ends when this process closes its input, or dies, and the sandbox with it.
     const command = ["sh", "-c", `echo "$${SANDBOX_VARIABLE}"; read -r _`];
-    const child = spawn(process.execPath, [CLI, "sandbox", ...flags, "--", ...command], { env: process.env });
+    const child = spawn(process.execPath, [this.program, "sandbox", ...flags, "--", ...command], { env: process.env });
     const closed = once(child, "exit");
     this.stop = async () => {
       child.stdin.destroy();
@@ -90,7 +92,7 @@ export class TestSandbox {
 
   /** Runs the built `virtual-clusters`. */
   cli(args: string[], options?: RunOptions) {
-    return this.run([process.execPath, CLI, ...args], options);
+    return this.run([process.execPath, this.program, ...args], options);
   }
 
   kubectl(...args: string[]) {
