@@ -1,0 +1,116 @@
+import { once } from "node:events";
+import { writeFileSync } from "node:fs";
+import { request } from "node:http";
+import type { Socket } from "node:net";
+import { join } from "node:path";
+import { json } from "node:stream/consumers";
+import { controlSocket } from "../../lib/sandbox/boot/control";
+import type { Operations } from "../../lib/sandbox/boot/operations";
+import { run } from "../../lib/sandbox/processes";
+import { TestSandbox, TIMEOUT, until } from "./sandbox";
+
+export { TOOLBOX_IMAGE } from "../../lib/sandbox/boot/images/catalog";
+export { NODE_SHEBANG, SHELL_SHEBANG } from "../../lib/sandbox/boot/images/image";
+
+type Remote<T> = {
+  [Name in keyof T]: T[Name] extends (...args: infer Args) => infer Result
+    ? (...args: Args) => Promise<Awaited<Result>>
+    : never;
+};
+
+/** Like `useSandbox`, with `--boot`. */
+export function useBootedSandbox(...flags: string[]): BootedSandbox {
+  const sandbox = new BootedSandbox();
+  jest.setTimeout(TIMEOUT);
+  beforeAll(() => sandbox.start("--boot", ...flags), TIMEOUT);
+  afterAll(() => sandbox.stop(), TIMEOUT);
+  return sandbox;
+}
+
+export class BootedSandbox extends TestSandbox {
+  /** Everything in lib/sandbox/boot/operations.ts, such as `await sandbox.boot.console(instanceId)`. */
+  readonly boot = new Proxy({} as Remote<Operations>, {
+    get:
+      (_, operation: string) =>
+      async (...args: unknown[]) => {
+        const [response] = await once(this.control("POST", `/${operation}`).end(JSON.stringify(args)), "response");
+        const { result, error } = (await json(response)) as { result?: unknown; error?: string };
+        if (error) throw new Error(`${operation}: ${error}`);
+        return result;
+      },
+  });
+
+  /** Runs a line of bash on a machine, as root. An instance's machine and node both have its id as their name. */
+  async on(machine: string, script: string) {
+    return run([...(await this.boot.commandPrefix(machine)), "bash", "-eo", "pipefail", "-c", script]);
+  }
+
+  /** Waits for a machine to print something on its console, and gives all that it has printed. */
+  consoleShows(machine: string, pattern: RegExp) {
+    return until(`${pattern} on the console of ${machine}`, async () => {
+      const isThere = (await this.boot.machines()).find(({ name }) => name === machine);
+      const output = isThere ? await this.boot.console(machine) : "";
+      if (pattern.test(output)) return output;
+      if (isThere?.state === "off") throw new Error(`${machine} stopped without ${pattern}:\n${output.slice(-5000)}`);
+    });
+  }
+
+  /** A connection from the emulated internet, to a load balancer or a host pod, for this process's own clients. */
+  async connect(host: string, port: number): Promise<Socket> {
+    const [address] = (await this.run(["getent", "ahostsv4", host])).split(" ");
+    const [, socket] = await once(this.control("CONNECT", `${address}:${port}`).end(), "connect");
+    return socket;
+  }
+
+  /**
+   * A virtual cluster, by the kubeconfig that its `kubeconfigCommand` prints. It is used from the internet, or from
+   * a subnet, which an internal endpoint needs.
+   */
+  async cluster(kubeconfigCommand: string, { subnetId = "", env = {} } = {}) {
+    const file = join(this.folder(), "kubeconfig");
+    writeFileSync(file, await this.run(["sh", "-c", kubeconfigCommand], { env }));
+    return new TestCluster(this, file, subnetId ? await this.boot.workstation(subnetId) : []);
+  }
+
+  private control(method: string, path: string) {
+    return request({ socketPath: controlSocket(this.record.folder), method, path, agent: false });
+  }
+}
+
+export class TestCluster {
+  constructor(
+    private readonly sandbox: TestSandbox,
+    readonly kubeconfig: string,
+    private readonly prefix: string[],
+  ) {}
+
+  kubectl(...args: string[]) {
+    return this.sandbox.run(this.command(args));
+  }
+
+  async get(...args: string[]) {
+    return JSON.parse(await this.kubectl("get", "--output=json", ...args));
+  }
+
+  apply(...items: object[]) {
+    const input = JSON.stringify({ apiVersion: "v1", kind: "List", items });
+    return this.sandbox.run(this.command(["apply", "--filename=-"]), { input });
+  }
+
+  /** Waits until at least this many of the objects that `kubectl get` lists are Ready, and gives those. */
+  ready(count: number, ...args: string[]) {
+    return until(`${count} of ${args.join(" ")} to be Ready`, async () => {
+      const { items } = await this.get(...args).catch(() => ({ items: [] }));
+      const ready = items.filter(({ status }) => status.conditions?.some(isReady));
+      return ready.length >= count && ready;
+    });
+  }
+
+  private command(args: string[]) {
+    return [...this.prefix, "kubectl", `--kubeconfig=${this.kubeconfig}`, ...args];
+  }
+}
+
+export function isReady({ type, status }: { type: string; status: string }) {
+  return type === "Ready" && status === "True";
+}
