@@ -1,15 +1,23 @@
 // The app that cdktf.json runs. docs/getting-started.md lists its settings.
 import { App, TerraformStack } from "cdktf";
-import { S3State } from "cdktf-virtual-clusters";
+import { type HostOptions, S3State } from "cdktf-virtual-clusters";
 import { BackupsStack } from "./backups";
 import { HostServicesStack, HostStack } from "./host";
+import { PlatformStack } from "./platform";
 import { QuickstartStack } from "./quickstart";
 import { flagSetting, setting } from "./settings";
+import { TeamStack } from "./team";
 
 const app = new App();
 
-// Only on request: with more than one stack, `cdktf deploy` must be told which.
-if (flagSetting("CREATE_HOST")) {
+function addCluster(hostOptions?: HostOptions): TerraformStack {
+  const teamAccount = setting("TEAM_ACCOUNT");
+  return teamAccount
+    ? new PlatformStack(app, "platform", teamAccount, hostOptions)
+    : new QuickstartStack(app, "quickstart", hostOptions);
+}
+
+function addHostAndCluster(): void {
   const { host } = new HostStack(app, "host", {
     clusterName: setting("HOST_CLUSTER") ?? "platform",
     certManager: flagSetting("CERT_MANAGER"),
@@ -17,10 +25,14 @@ if (flagSetting("CREATE_HOST")) {
   const loadBalancerController = { chart: setting("LOAD_BALANCER_CONTROLLER_CHART") };
   const services = new HostServicesStack(app, "host-services", { host, loadBalancerController });
   const { store } = new BackupsStack(app, "backups");
-  new QuickstartStack(app, "quickstart", { backupStore: store }).addDependency(services);
-} else {
-  new QuickstartStack(app, "quickstart");
+  addCluster({ backupStore: store }).addDependency(services);
 }
+
+// One stack unless more are asked for: with more, `cdktf deploy` must be told which.
+const handoff = setting("HANDOFF");
+if (handoff) new TeamStack(app, "team", handoff);
+else if (flagSetting("CREATE_HOST")) addHostAndCluster();
+else addCluster();
 
 const bucket = setting("STATE_BUCKET");
 if (bucket) {

@@ -19,13 +19,15 @@ export class Processes {
   private readonly cleanups: (() => unknown)[] = [];
   private readonly stopping = new AbortController();
 
-  constructor(private readonly logFolder: string) {
-    mkdirSync(logFolder, { recursive: true });
-  }
+  /** Aborts when the sandbox is interrupted, or begins to stop. */
+  public readonly signal: AbortSignal = this.stopping.signal;
 
-  /** Aborts when the sandbox begins to stop. */
-  public get signal(): AbortSignal {
-    return this.stopping.signal;
+  constructor(
+    private readonly logFolder: string,
+    interruption?: AbortSignal,
+  ) {
+    mkdirSync(logFolder, { recursive: true });
+    interruption?.addEventListener("abort", () => this.stopping.abort());
   }
 
   /** Starts a program that runs until the sandbox stops. It gets only `env` and a PATH. */
@@ -44,6 +46,7 @@ export class Processes {
     this.defer(stop);
     const ready = (check: () => Promise<unknown>): Promise<void> =>
       until(`${name} to start (see ${log})`, async () => {
+        this.signal.throwIfAborted();
         if (isRunning()) return check().catch(() => false);
         throw new Error(`${name} ended while it was starting:\n${readFileSync(log, "utf8").slice(-2000)}`);
       }).then(() => undefined);

@@ -45,7 +45,7 @@ export interface Sandbox extends RunningSandbox {
 /** Starts a sandbox. If that fails, nothing of it is left. */
 export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbox> {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), "virtual-clusters-")));
-  const processes = new Processes(join(folder, "logs"));
+  const processes = new Processes(join(folder, "logs"), options.signal);
   processes.defer(() => rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
   const { progress = silently, signal } = options;
   const step: Progress = (title, work) => {
@@ -116,7 +116,8 @@ async function bringUp(workspace: Workspace, options: SandboxOptions): Promise<S
     kubeconfig: host.kubeconfig,
     awsConfig: isolation.AWS_CONFIG_FILE ?? "",
     awsEndpoint,
-    env: isolation,
+    // The AWS provider spends a fifth of its CPU collecting garbage.
+    env: { ...isolation, GOGC: "300" },
   });
 
   const variables = { ...conveniences(bin, cacheFolder()), ...isolation, ...placement.env };
