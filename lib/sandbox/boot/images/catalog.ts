@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { type Images, type KubernetesVersion, pinnedImages } from "../../../core/versions";
 import { asset, standIn } from "../assets";
+import { awsControllerImages } from "./aws-controllers";
 import { type ImageSpec, NODE_SHEBANG, SHELL_SHEBANG } from "./image";
 
 /** An image for trying things out: busybox and curl. Without a command, it serves its pod's name on port 8080. */
@@ -37,6 +38,7 @@ export function standardImages(version: KubernetesVersion): ImageSpec[] {
     flannel: { ...played("/opt/bin/flanneld", "flanneld"), layers: ["node", "shell", "network"] },
     flannelCniPlugin: { layers: ["shell"], files: { "/flannel": script("flannel-cni") } },
     csrApprover: { ...played("/ko-app/kubelet-csr-approver", "csr-approver"), user: "65532" },
+    ...awsControllerImages(played, script),
     keeper: {
       layers: ["node", "shell"],
       files: { "/usr/local/bin/node": { link: "/.stand-in/bin/node" } },

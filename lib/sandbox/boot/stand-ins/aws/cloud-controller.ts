@@ -1,0 +1,39 @@
+// Plays AWS's cloud controller: it initializes and removes nodes, and gives Services emulated load balancers.
+import { readFileSync } from "node:fs";
+import { nodeAccountClients } from "../../../../keeper/node-account";
+import { connectToApi } from "../connection";
+import { program } from "../program";
+import { serveOverTls } from "./health";
+import { takeLease } from "./lease";
+import { manageLoadBalancers } from "./load-balancers";
+import { manageNodes } from "./nodes";
+
+const FLAGS = {
+  "cloud-provider": "aws",
+  "cloud-config": "",
+  "cluster-name": "kubernetes",
+  "configure-cloud-routes": true,
+  controllers: "*",
+  kubeconfig: "",
+  "authentication-kubeconfig": "",
+  "authorization-kubeconfig": "",
+  "authentication-skip-lookup": false,
+  profiling: true,
+};
+
+program(FLAGS, async (flags) => {
+  if (flags["configure-cloud-routes"]) throw new Error("Cloud routes are not played.");
+  const settings = readFileSync(flags["cloud-config"], "utf8").matchAll(/^(\w+) = (.*)$/gm);
+  const config: Partial<Record<string, string>> = Object.fromEntries([...settings].map((match) => match.slice(1)));
+  const { KubernetesClusterID: clusterName, Region: region, VPC: vpcId, SubnetID, RoleARN: roleArn } = config;
+  if (!clusterName || !region || !vpcId || !(SubnetID ?? roleArn)) {
+    throw new Error("With this configuration the real controller asks the metadata service, which it cannot reach.");
+  }
+
+  const api = connectToApi(flags.kubeconfig);
+  const aws = nodeAccountClients({ region, roleArn });
+  await takeLease(api, "cloud-controller-manager");
+  manageNodes(api, aws, region);
+  if (!flags.controllers.includes("-service-lb-controller")) manageLoadBalancers(api, aws, { clusterName, vpcId });
+  serveOverTls(10258);
+});

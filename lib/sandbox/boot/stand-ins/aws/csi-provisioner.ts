@@ -1,0 +1,106 @@
+// Plays csi-provisioner: it has the driver make a volume for each claim, and delete those released under `Delete`.
+import { once } from "node:events";
+import { type IncomingMessage, request } from "node:http";
+import { text } from "node:stream/consumers";
+import type { KubeObject } from "../../../host/client";
+import { connectToApi } from "../connection";
+import { program } from "../program";
+import type { NewVolume, Volume } from "./ebs-driver";
+import { serveOk } from "./health";
+import { takeLease } from "./lease";
+import { NODES } from "./nodes";
+import { forEachWatched, unless } from "./watched";
+
+const DRIVER = "ebs.csi.aws.com";
+const VOLUMES = "/api/v1/persistentvolumes";
+const ZONE = "topology.kubernetes.io/zone";
+const PROVISIONED_BY = "pv.kubernetes.io/provisioned-by";
+const GIB_PER_UNIT: Record<string, number> = { Mi: 2 ** -10, Gi: 1, Ti: 2 ** 10 };
+
+interface Claim extends KubeObject {
+  readonly spec: {
+    readonly storageClassName: string;
+    readonly volumeName?: string;
+    readonly accessModes: readonly string[];
+    readonly resources: { readonly requests: { readonly storage: string } };
+  };
+}
+
+interface PersistentVolume extends KubeObject {
+  readonly spec: { readonly persistentVolumeReclaimPolicy: string; readonly csi?: { readonly volumeHandle: string } };
+  readonly status: { readonly phase: string };
+}
+
+interface StorageClass {
+  readonly parameters?: Readonly<Record<string, string>>;
+  readonly reclaimPolicy: string;
+  readonly volumeBindingMode: string;
+}
+
+const FLAGS = {
+  "csi-address": "",
+  kubeconfig: "",
+  "leader-election": false,
+  "leader-election-namespace": "",
+  "http-endpoint": "",
+  timeout: "10s",
+  "default-fstype": "",
+  "extra-create-metadata": false,
+};
+
+program(FLAGS, async (flags) => {
+  const api = connectToApi(flags.kubeconfig);
+  await takeLease(api, DRIVER.replaceAll(".", "-"), flags["leader-election-namespace"]);
+
+  async function driver(path: "/create" | "/delete", body: NewVolume | Pick<Volume, "id">): Promise<Volume> {
+    const call = request({ socketPath: flags["csi-address"], method: "POST", path }).end(JSON.stringify(body));
+    const [response] = (await once(call, "response")) as [IncomingMessage];
+    if (response.statusCode !== 200) throw new Error(await text(response));
+    return JSON.parse(await text(response)) as Volume;
+  }
+
+  forEachWatched<Claim>(api, "/api/v1/persistentvolumeclaims", async ({ metadata, spec }) => {
+    const { name: claim, namespace = "", uid, annotations = {} } = metadata;
+    const isOurs = annotations["volume.kubernetes.io/storage-provisioner"] === DRIVER;
+    if (!isOurs || spec.volumeName || metadata.deletionTimestamp) return;
+    const classPath = `/apis/storage.k8s.io/v1/storageclasses/${spec.storageClassName}`;
+    const { parameters = {}, reclaimPolicy, volumeBindingMode } = await api.call<StorageClass>("GET", classPath);
+    const node = annotations["volume.kubernetes.io/selected-node"];
+    if (volumeBindingMode !== "Immediate" && !node) return;
+
+    const name = `pvc-${uid}`;
+    const [, amount, unit = ""] = /^(\d+)(\w*)$/.exec(spec.resources.requests.storage) ?? [];
+    const sizeGiB = Math.ceil(Number(amount) * (GIB_PER_UNIT[unit] ?? 1));
+    const made = { "pv/name": name, "pvc/name": claim, "pvc/namespace": namespace };
+    const tags = Object.entries(made).map(([key, value]) => [`kubernetes.io/created-for/${key}`, value]);
+    const { id, zone } = await driver("/create", {
+      name,
+      sizeGiB,
+      parameters,
+      zone: node && (await api.call<KubeObject>("GET", `${NODES}/${node}`)).metadata.labels?.[ZONE],
+      tags: flags["extra-create-metadata"] ? Object.fromEntries(tags) : {},
+    });
+    const inZone = { matchExpressions: [{ key: ZONE, operator: "In", values: [zone] }] };
+    const volume = {
+      metadata: { name, annotations: { [PROVISIONED_BY]: DRIVER } },
+      spec: {
+        accessModes: spec.accessModes,
+        capacity: { storage: `${sizeGiB}Gi` },
+        claimRef: { apiVersion: "v1", kind: "PersistentVolumeClaim", name: claim, namespace, uid },
+        csi: { driver: DRIVER, volumeHandle: id, fsType: flags["default-fstype"] },
+        nodeAffinity: { required: { nodeSelectorTerms: [inZone] } },
+        persistentVolumeReclaimPolicy: reclaimPolicy,
+        storageClassName: spec.storageClassName,
+      },
+    };
+    await api.call("POST", VOLUMES, volume).catch(unless(409));
+  });
+
+  forEachWatched<PersistentVolume>(api, VOLUMES, async ({ metadata, spec, status }) => {
+    const isOurs = metadata.annotations?.[PROVISIONED_BY] === DRIVER;
+    if (!isOurs || !spec.csi || status.phase !== "Released" || spec.persistentVolumeReclaimPolicy !== "Delete") return;
+    await driver("/delete", { id: spec.csi.volumeHandle });
+    await api.call("DELETE", `${VOLUMES}/${metadata.name}`).catch(unless(404));
+  });
+  serveOk(flags["http-endpoint"], "/healthz/leader-election");
+});
