@@ -6,7 +6,7 @@ import { build } from "esbuild";
 rmSync("dist", { recursive: true, force: true });
 execFileSync("node_modules/.bin/tsc", ["--project", "tsconfig.build.json"], { stdio: "inherit" });
 
-for (const file of readdirSync(new URL("bundles", import.meta.url)).filter((name) => name.endsWith(".mjs"))) {
+for (const file of readdirSync(new URL("bundles", import.meta.url))) {
   const { default: options } = await import(`./bundles/${file}`);
   await build({ bundle: true, platform: "node", target: "node20", logLevel: "warning", ...options });
 }

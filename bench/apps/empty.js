@@ -1,0 +1,6 @@
+// What `cdktf synth` costs with nothing to synthesize.
+const { App, TerraformStack } = require("cdktf");
+
+const app = new App();
+new TerraformStack(app, "empty");
+app.synth();
