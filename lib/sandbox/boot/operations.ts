@@ -7,7 +7,6 @@ import type { ImageChoice, Instances } from "./aws/instances";
 import type { Enclosure } from "./enclosure";
 import { writeTree } from "./file-tree";
 import type { HostNodes } from "./host/nodes";
-import { standardImages } from "./images/catalog";
 import type { ImageSpec } from "./images/image";
 import type { Fleet, MachineImage } from "./machine/fleet";
 import { type Seed, seedFiles } from "./machine/seed";
@@ -79,9 +78,9 @@ export class Operations {
     return this.parts.fleet.addImages(images);
   }
 
-  /** Adds the container images of a Kubernetes version other than the default. */
+  /** Adds another Kubernetes version's container images now, rather than when a pod of the host first asks for one. */
   public addKubernetes(version: KubernetesVersion): Promise<void> {
-    return this.addImages(standardImages(version));
+    return this.parts.fleet.addKubernetes(version);
   }
 
   /** Puts a server that listens on a Unix socket on the emulated internet. Gives its address there. */

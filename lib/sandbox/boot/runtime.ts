@@ -13,6 +13,7 @@ import { HostNodes } from "./host/nodes";
 import { podIdentityAgent } from "./host/pod-identity";
 import { API_PORT, installServices } from "./host/services";
 import { bindTargetGroups } from "./host/target-groups";
+import { addVersionsOnDemand } from "./host/versions";
 import { provisionVolumes } from "./host/volumes";
 import { httpService } from "./http";
 import { Fleet } from "./machine/fleet";
@@ -76,6 +77,7 @@ async function prepare(workspace: Workspace): Promise<{ placement: Placement; st
       });
     });
     provisionVolumes(host.client, fleet, signal, report);
+    addVersionsOnDemand(host.client, fleet, signal, report);
     bindTargetGroups(host.client, cloud, signal, report);
     const updates = [networks, instances].map((part) => reconciler(() => part.update(), report, signal));
     cloud.onChange = () => updates.forEach((update) => update());

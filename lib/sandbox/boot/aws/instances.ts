@@ -1,7 +1,9 @@
 import { type IncomingMessage, request as forward } from "node:http";
 import type { AddressInfo } from "node:net";
 import { buffer } from "node:stream/consumers";
+import { gunzipSync } from "node:zlib";
 import { EC2Client, TerminateInstancesCommand } from "@aws-sdk/client-ec2";
+import { KUBERNETES_RELEASES, type KubernetesVersion } from "../../../core/versions";
 import type { Handler } from "../../aws/handler";
 import { AWS_URL, METADATA_ADDRESS, SERVICES_ADDRESS } from "../addresses";
 import type { Enclosure } from "../enclosure";
@@ -82,7 +84,7 @@ export class Instances {
     const { link, gateway, resolver } = attachment;
     const metaData = JSON.stringify({ "instance-id": name, "local-hostname": hostName(instance) });
     const files = { ...link.lease(attachment.address, gateway, resolver), ...seedFiles({ userData, metaData }) };
-    const machine = await this.fleet.start({ name, link, files, env: ENV }, image);
+    const machine = await this.fleet.start({ name, link, files, env: ENV }, image ?? versionIn(userData));
 
     const retire = async (): Promise<void> => {
       server.close();
@@ -105,4 +107,11 @@ export class Instances {
     );
     return [response.statusCode ?? 500, await buffer(response), response.headers];
   }
+}
+
+/** The Kubernetes version that a pool's user data asks for, so that it finds its software on the image. */
+function versionIn(userData: Buffer): KubernetesVersion | undefined {
+  const isGzip = userData[0] === 0x1f;
+  const asked = /kubernetesVersion\W+(\d+\.\d+)/.exec(String(isGzip ? gunzipSync(userData) : userData))?.[1];
+  return asked && asked in KUBERNETES_RELEASES ? (asked as KubernetesVersion) : undefined;
 }

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { type Images, type KubernetesVersion, pinnedImages } from "../../../core/versions";
+import { DEFAULT_KUBERNETES_VERSION, type Images, type KubernetesVersion, pinnedImages } from "../../../core/versions";
 import { asset, standIn } from "../assets";
 import { awsControllerImages } from "./aws-controllers";
 import { type ImageSpec, NODE_SHEBANG, SHELL_SHEBANG } from "./image";
@@ -53,5 +53,7 @@ export function standardImages(version: KubernetesVersion): ImageSpec[] {
     args: ["sh", "-c", "trap exit TERM; httpd -f -p 8080 -h /www & wait"],
   };
   const standIns = Object.entries(contents).map(([key, image]) => ({ ...image, name: names[key as keyof Images] }));
-  return [...standIns, toolbox];
+  // For the stand-in of vCluster's chart, which sets a cluster up as vCluster does.
+  const kubeadm: ImageSpec = { name: "sandbox.test/kubeadm:1", layers: ["shell", `kubeadm:${version}`], files: {} };
+  return [...standIns, toolbox, ...(version === DEFAULT_KUBERNETES_VERSION ? [kubeadm] : [])];
 }

@@ -6,7 +6,7 @@ import { type InstallOptions, installTool } from "../../tools/install";
 import { type FileTree, writeTree } from "../file-tree";
 import { debianSystem, kubernetesPrograms } from "../machine/system";
 
-type KubernetesProgram = "kube-apiserver" | "kube-controller-manager" | "kube-scheduler" | "kube-proxy";
+type KubernetesProgram = "kube-apiserver" | "kube-controller-manager" | "kube-scheduler" | "kube-proxy" | "kubeadm";
 
 /**
  * The large parts of stand-in images, which hold real programs.
@@ -70,8 +70,9 @@ async function contents(name: LayerName, root: string, options: InstallOptions):
       const { server, node } = await kubernetesPrograms(version, options);
       if (program === "kube-proxy") return { files: { "/.stand-in/kube-proxy": { copy: join(node, program) } } };
       const path = `/usr/local/bin/${program}`;
-      const files = { [path]: { copy: join(server, program) } };
-      return program === "kube-apiserver" ? { files, privileged: path } : { files };
+      const files = { [path]: { copy: join(program === "kubeadm" ? node : server, program) } };
+      // conda-forge's builds load no library, but do need the dynamic loader.
+      return { files, fromSystem: C_LIBRARY, privileged: program === "kube-apiserver" ? path : undefined };
     }
   }
 }

@@ -77,8 +77,9 @@ export class ImageStore {
     const missing = [...new Set(images.flatMap(({ layers = [] }) => layers))].filter((name) => !this.blobs[name]);
     if (missing.length === 0) return this;
     const recipes = await Promise.all(missing.map(async (name) => [name, await recipe(name, this.options)] as const));
+    // Unpacking these now only saves time later, so they are no part of the store's name.
     const stacks = [...new Set(images.map(({ layers = [] }) => layers.join(" ")))].filter(Boolean);
-    return this.extend([recipes, stacks], async (archive) => {
+    return this.extend(recipes, async (archive) => {
       const blobs = { ...this.blobs };
       for (const [name, contents] of recipes) {
         await fillLayer(`${archive}.layer`, contents);

@@ -7,6 +7,7 @@ import { type InstallOptions, toolPath } from "../../tools/install";
 import { fingerprint } from "../assets";
 import type { Enclosure } from "../enclosure";
 import { writeArchive } from "../images/archive";
+import { standardImages } from "../images/catalog";
 import type { ImageSpec } from "../images/image";
 import { ImageStore } from "../images/store";
 import { Machine, type MachineSpec } from "./machine";
@@ -18,6 +19,7 @@ export type MachineImage = KubernetesVersion | "bare";
 /** Every machine of a sandbox, and the container images that all of them have. */
 export class Fleet {
   private readonly machines = new Map<string, Machine>();
+  private readonly versions = new Map([[DEFAULT_KUBERNETES_VERSION, Promise.resolve()]]);
   private readonly consoleFolder: string;
 
   private constructor(
@@ -58,6 +60,13 @@ export class Fleet {
     const machine = new Machine(spec, { enclosure, runc, consoleFolder, layers, imageStore });
     this.machines.set(spec.name, machine);
     return machine;
+  }
+
+  /** Adds the container images of a Kubernetes version, unless they are there. */
+  public addKubernetes(version: KubernetesVersion): Promise<void> {
+    const adding = this.versions.get(version) ?? this.addImages(standardImages(version));
+    this.versions.set(version, adding);
+    return adding;
   }
 
   /** Gives images to the machines that run, and to those that start later. */

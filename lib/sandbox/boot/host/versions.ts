@@ -1,0 +1,21 @@
+import { KUBERNETES_RELEASES, type KubernetesVersion, pinnedImages } from "../../../core/versions";
+import type { KubeClient, KubeObject } from "../../host/client";
+import type { Fleet } from "../machine/fleet";
+
+interface Pod extends KubeObject {
+  readonly spec: { readonly containers: readonly { image: string }[] };
+}
+
+/** A Kubernetes version's images are made when the first pod asks for its API server. The kubelet then tries again. */
+export function addVersionsOnDemand(
+  client: KubeClient,
+  fleet: Fleet,
+  signal: AbortSignal,
+  report: (error: unknown) => void,
+): void {
+  client.watch<Pod>("/api/v1/pods", signal, ({ spec }) => {
+    for (const version of Object.keys(KUBERNETES_RELEASES) as KubernetesVersion[])
+      if (spec.containers.some(({ image }) => image === pinnedImages(version).apiServer))
+        fleet.addKubernetes(version).catch(report);
+  });
+}
