@@ -12,12 +12,14 @@ import { dirname, join } from "node:path";
 import { run } from "../../lib/sandbox/processes";
 import { ROOT } from "./sandbox";
 
-/** Copies what a clone would hold, with the changes that are not committed yet. */
-export async function copyCheckout(to: string) {
+/** The files that a clone would hold, with those that are not committed yet. */
+export async function checkoutFiles() {
   const listed = await run(["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"], { cwd: ROOT });
-  for (const file of listed.split("\0").filter((name) => name && existsSync(join(ROOT, name)))) {
-    cpSync(join(ROOT, file), join(to, file));
-  }
+  return listed.split("\0").filter((name) => name && existsSync(join(ROOT, name)));
+}
+
+export async function copyCheckout(to: string) {
+  for (const file of await checkoutFiles()) cpSync(join(ROOT, file), join(to, file));
   return to;
 }
 
