@@ -1,6 +1,7 @@
 /** The user's own keys. They may be known only to Terraform, so the plan checks them. */
 import { DataTlsCertificate } from "@cdktf/provider-tls/lib/data-tls-certificate";
 import { DataTlsPublicKey } from "@cdktf/provider-tls/lib/data-tls-public-key";
+import { type TerraformCondition, TerraformLocal } from "cdktf";
 import type { Construct } from "constructs";
 import { planCheck } from "../core/errors";
 import { expr } from "../core/terraform";
@@ -41,12 +42,12 @@ const BASE64 = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/
 
 export function suppliedSigner(scope: Construct, authority: Authority, pair: KeyPair): Signer {
   checkLiteralPair(scope, authority, pair);
-  const check = (condition: string, problem: string): ReturnType<typeof planCheck> =>
+  const check = (condition: string, problem: string): TerraformCondition =>
     planCheck(scope, condition, `${authority}.${problem}`);
   const key = readKey(scope, `${authority}-ca-public-key`, `${authority}.key`, pair.key);
-  // Only certificates are passed on: a file may hold its key too. A text with none fails the next check.
-  const blocks = expr`regexall(${PEM_CERTIFICATE}, ${pair.certificate})`;
-  const first = expr`format("%s\n", try(${blocks}[0], ""))`;
+  // Only certificates are passed on: a file may hold its key too.
+  const blocks = local(scope, `${authority}-ca-chain`, expr`regexall(${PEM_CERTIFICATE}, ${pair.certificate})`);
+  const first = expr`format("%s\\n", try(${blocks}[0], ""))`;
   const parsed = new DataTlsCertificate(scope, `${authority}-ca-supplied`, {
     provider: tlsProvider(scope),
     content: first,
@@ -67,7 +68,7 @@ export function suppliedSigner(scope: Construct, authority: Authority, pair: Key
     // By way of the data source, so that nothing is signed before its checks have passed.
     certificate: expr`${parsed.fqn}.certificates[0].cert_pem`,
     key: key.privateKeyPem,
-    chain: expr`join("", formatlist("%s\n", ${blocks}))`,
+    chain: expr`join("", formatlist("%s\\n", ${blocks}))`,
     identity: `${expr`${parsed.fqn}.certificates[0].subject`} with ${key.identity}`,
   };
 }
@@ -80,7 +81,7 @@ export function suppliedSigningKey(scope: Construct, key: string): SigningKey {
 function readKey(scope: Construct, id: string, prop: string, pem: string): SigningKey {
   // The provider reads only the first block, and OpenSSL puts a curve's parameters before its key.
   const blocks = expr`regexall("-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]+-----END [A-Z ]+-----", ${pem})`;
-  const privateKeyPem = expr`sensitive(format("%s\n", try(${blocks}[0], "")))`;
+  const privateKeyPem = local(scope, `${id}-source`, expr`sensitive(format("%s\\n", try(${blocks}[0], "")))`);
   const problem = `${prop} ${PROBLEMS.noKey}`;
   const key = new DataTlsPublicKey(scope, id, {
     provider: tlsProvider(scope),
@@ -94,8 +95,13 @@ function readKey(scope: Construct, id: string, prop: string, pem: string): Signi
   return { privateKeyPem, publicKeyPem: key.publicKeyPem, identity };
 }
 
+/** Terraform takes no check that refers to nothing, as one of a literal or of a file's content would. */
+function local(scope: Construct, id: string, value: string): string {
+  return new TerraformLocal(scope, id, value).asString;
+}
+
 /** What a PEM block encodes, as zeros and ones. Up to four at the end are padding. */
 function bits(pem: string): string {
-  const digits = expr`split("", replace(${pem}, "/-----.*|[=\\s]/", ""))`;
+  const digits = expr`split("", replace(${pem}, ${"/-----.*|[=\\s]/"}, ""))`;
   return expr`join("", [for digit in ${digits} : format("%06b", index(split("", ${BASE64}), digit))])`;
 }

@@ -4,6 +4,7 @@ import { integerProblem, refuse } from "../../core/errors";
 import type { KubernetesObject } from "../../core/kubernetes";
 import { API_PORT } from "../../endpoint/types";
 import { userFlags } from "../../host/user-flags";
+import { adminAccess } from "../admin-access";
 import { FORWARDER_ADDRESS } from "../node-forward";
 import { bindPki } from "../pki-host";
 import type { Snapshots } from "../snapshots";
@@ -86,16 +87,7 @@ export class NestedControlPlane extends Construct implements IControlPlane {
     if (options.metrics) new Metrics(this, "metrics", namespace, pki, options.metrics);
     const props = { ...settings, pki, clients, apiServer: this.apiServer };
     this.ready = [controllerManager, scheduler, csrApprover].map((controller) => controller(this, props).resource);
-    this.admin = {
-      server: apiServerUrl(namespace),
-      secret: pki.issue("admin", {
-        authority: "cluster",
-        commonName: "virtual-clusters:keeper",
-        organization: "system:masters",
-        usages: ["client"],
-      }),
-      keys: { ca: "ca.crt", certificate: "tls.crt", key: "tls.key" },
-    };
+    this.admin = adminAccess(pki, apiServerUrl(namespace));
     this.objects = [
       API_SERVICE_ENDPOINTS,
       ...KUBELET_ACCESS,
