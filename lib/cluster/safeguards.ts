@@ -1,6 +1,6 @@
-import { DataResource } from "cdktf";
 import { Construct } from "constructs";
 import { choiceProblem, planCheck, refuse, requireLiterals } from "../core/errors";
+import { Memory } from "../core/memory";
 import { expr } from "../core/terraform";
 import type { KubernetesVersion } from "../core/versions";
 import { ClusterRecord } from "../host/cluster-record";
@@ -47,7 +47,7 @@ export class Safeguards extends Construct {
   /** Another host has no record of the cluster, so this one fact is kept in the state. */
   private stayOnHost(cluster: Construct, namespace: HostNamespace): void {
     const { hostId } = Residents.of(namespace.host);
-    const memory = new DataResource(this, "host", { input: { hostId } });
+    const memory = new Memory(this, "host", { input: { hostId } });
     const problem =
       "host is not the cluster that this control plane was deployed on. Its data would stay behind, and an empty " +
       "one would take its endpoint. Put the host back. If that host is lost, run " +

@@ -4,9 +4,10 @@
  */
 import { DataKubernetesNamespaceV1 } from "@cdktf/provider-kubernetes/lib/data-kubernetes-namespace-v1";
 import { DataKubernetesResources } from "@cdktf/provider-kubernetes/lib/data-kubernetes-resources";
-import { DataResource, TerraformLocal } from "cdktf";
+import { TerraformLocal } from "cdktf";
 import { Construct } from "constructs";
 import { planCheck } from "../core/errors";
+import { Memory } from "../core/memory";
 import { oncePerStack } from "../core/stack";
 import { expr } from "../core/terraform";
 import type { IHostCluster } from "./types";
@@ -16,7 +17,8 @@ const STATE_LABEL = "virtual-clusters/state";
 export const RECORD_ANNOTATION = "virtual-clusters/record";
 
 /** Its id is random and stays, so it tells this state's clusters from those of another stack of the same name. */
-class StackState extends DataResource {
+class StackState extends Memory {
+  public readonly id = this.getStringAttribute("id");
   /** The stack's clusters on all hosts: two hosts may be the same cluster. */
   public readonly declared: string[] = [];
 }
@@ -37,7 +39,7 @@ export class Residents extends Construct {
 
   private constructor(private readonly host: IHostCluster) {
     super(host, ID);
-    this.state = oncePerStack(host, "state", (parent, id) => new StackState(parent, id));
+    this.state = oncePerStack(host, "state", (parent, id) => new StackState(parent, id, {}));
     const deployed = recordsIn(expr`self`);
     const left = expr`[for name, record in ${deployed} : record if !contains(${this.state.declared}, name)]`;
     const added = expr`setsubtract(${this.declared}, keys(${deployed}))`;

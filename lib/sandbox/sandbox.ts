@@ -2,6 +2,7 @@ import { copyFileSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { PROFILES } from "./aws/accounts";
+import { autoScaling } from "./aws/auto-scaling/service";
 import { Eks } from "./aws/eks/service";
 import { signIn, tokenReviewUrl } from "./aws/eks/sign-in";
 import { fixes } from "./aws/fixes";
@@ -10,6 +11,7 @@ import type { Next } from "./aws/handler";
 import { startMoto } from "./aws/moto";
 import { conveniences, isolate, withoutDropped } from "./environment";
 import { startHostApi } from "./host/api";
+import { playCertManager } from "./host/cert-manager/controller";
 import { HOST_NAME, seedHost } from "./host/seed";
 import { simulatedPods, simulatePods, WITHOUT_WEBHOOKS } from "./host/simulated-pods";
 import { Processes } from "./processes";
@@ -85,7 +87,8 @@ async function bringUp(workspace: Workspace, options: SandboxOptions): Promise<S
     return api;
   });
   const moto = await progress("Starting the AWS emulator", () => startMoto(processes, awsTools));
-  const aws: Next = chain([...(placement.handlers ?? []), signIn, eks.handler, ...fixes()], moto);
+  // First, so that the runtime sees the instances that a refresh launches.
+  const aws: Next = chain([autoScaling(), ...(placement.handlers ?? []), signIn, eks.handler, ...fixes()], moto);
   const awsEndpoint = await startFront(workspace, address, aws);
   const host = await progress(`Starting the host cluster "${HOST_NAME}"`, () => seedHost(eks, aws));
 
@@ -122,6 +125,7 @@ async function bringUp(workspace: Workspace, options: SandboxOptions): Promise<S
 
   const variables = { ...conveniences(bin, cacheFolder()), ...isolation, ...placement.env };
   const running = { ...workspace, awsEndpoint, host, env: { ...withoutDropped(process.env), ...variables } };
+  await playCertManager(host.client, processes.signal);
   await runtime.start(running);
   const { client: _client, ...described } = host;
   const record = { pid: process.pid, folder, awsEndpoint, host: described, variables, commandPrefix };

@@ -23,14 +23,20 @@ export async function installAddon(
 }
 
 /** A CRD that takes any content. */
-export async function installCrd(client: KubeClient, group: string, version: string, kind: string): Promise<void> {
+export async function installCrd(
+  client: KubeClient,
+  group: string,
+  version: string,
+  kind: string,
+  scope = "Namespaced",
+): Promise<void> {
   const plural = `${kind.toLowerCase()}s`;
   const openAPIV3Schema = { type: "object", "x-kubernetes-preserve-unknown-fields": true };
   await client.call("POST", "/apis/apiextensions.k8s.io/v1/customresourcedefinitions", {
     metadata: { name: `${plural}.${group}` },
     spec: {
       group,
-      scope: "Namespaced",
+      scope,
       names: { kind, plural },
       versions: [{ name: version, served: true, storage: true, schema: { openAPIV3Schema } }],
     },
