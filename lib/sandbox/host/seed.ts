@@ -3,6 +3,7 @@ import { element, query } from "../aws/calls";
 import { type Eks, vpcConfig } from "../aws/eks/service";
 import type { Next } from "../aws/handler";
 import type { SeededHost } from "../runtime";
+import { installPlatform } from "../vcluster/platform";
 import { installAddon, installCrd } from "./addons";
 
 export const HOST_NAME = "platform";
@@ -20,6 +21,7 @@ export async function seedHost(eks: Eks, aws: Next): Promise<SeededHost> {
   await installAddon(client, "eks-pod-identity-agent");
   await installAddon(client, "vpc-cni", { enableNetworkPolicy: "true" });
   await installCrd(client, "elbv2.k8s.aws", "v1beta1", "TargetGroupBinding");
+  await installPlatform(client);
   await client.call("POST", "/apis/storage.k8s.io/v1/storageclasses", {
     metadata: { name: "gp3", annotations: { "storageclass.kubernetes.io/is-default-class": "true" } },
     provisioner: "ebs.csi.aws.com",

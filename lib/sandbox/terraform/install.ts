@@ -1,4 +1,4 @@
-import { copyFileSync, mkdirSync, writeFileSync } from "node:fs";
+import { copyFileSync, cpSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { packagePath } from "../../core/package-path";
 import { writeLauncher } from "../shell";
@@ -34,6 +34,7 @@ export function installShim(bin: string, providers: string, settings: ShimSettin
   // A copy, so that rebuilding or upgrading the package does not break a sandbox that is up.
   const shim = join(folder, "shim.cjs");
   copyFileSync(packagePath("dist/cli/terraform-shim.js"), shim);
+  cpSync(packagePath("lib/sandbox/vcluster/chart"), join(folder, "vcluster"), { recursive: true });
   for (const name of ["terraform", "tofu"]) {
     if (name === "terraform" || program.endsWith(name)) writeLauncher(join(bin, name), [process.execPath, shim, file]);
   }

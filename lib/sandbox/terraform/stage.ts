@@ -12,6 +12,7 @@ import {
 import { basename, join, resolve } from "node:path";
 import { credentialsFor, DEFAULT_ACCOUNT, DEFAULT_REGION, profileSection } from "../aws/accounts";
 import { authorization } from "../aws/calls";
+import { useStandInChart } from "../vcluster/stand-in-chart";
 import { type Configuration, confine } from "./confine";
 import type { ShimSettings } from "./install";
 
@@ -62,6 +63,7 @@ async function stageConfiguration(source: string, name: string, folder: string, 
       return join(settings.folder, "state", `${digest(JSON.stringify(identity))}.tfstate`);
     },
   });
+  useStandInChart(configuration, join(settings.folder, "vcluster"));
   writeFileSync(join(folder, name), JSON.stringify(configuration, undefined, 2));
 
   for (const profile of profiles.filter((other) => other !== "default")) {
