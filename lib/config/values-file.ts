@@ -3,7 +3,7 @@ import { closest } from "../core/spelling";
 import { type Path, type Problem, type Values, formatPath } from "../core/value-path";
 import { ANY, type Section, type Shape, TEXT } from "./shape";
 import { adviseOnKey } from "./unknown-key";
-import { UnreadableFile, YamlSource, isEmpty } from "./yaml-source";
+import { UnreadableFile, YamlSource, isEmpty, quote } from "./yaml-source";
 
 /** With aliases expanded. A file within the size limit reaches these only by them. */
 const LIMITS = { characters: 2 * 1024 * 1024, values: 100_000, depth: 64 };
@@ -190,6 +190,6 @@ function readScalar({ source = "", value }: Scalar, shape: Shape): unknown {
 }
 
 function describe(node: Node): string {
-  if (isScalar(node)) return JSON.stringify(node.source?.slice(0, 60));
+  if (isScalar(node)) return quote(node.source ?? "");
   return isSeq(node) ? "a list" : "a map";
 }

@@ -13,7 +13,9 @@ export class YamlSource {
   private readonly targets = new Map<Alias, Node | undefined>();
 
   constructor(public readonly name: string) {
-    const documents = parseAllDocuments(readText(name), {
+    // A lone carriage return ends a line in YAML, but not for this parser.
+    const text = readText(name).replace(/\r\n?/g, "\n");
+    const documents = parseAllDocuments(text, {
       // Helm reads YAML 1.1, where `yes` is true and `0644` is octal.
       version: "1.1",
       lineCounter: this.lines,
@@ -25,7 +27,11 @@ export class YamlSource {
       ...errors,
       ...warnings.filter(({ code }) => code === "TAG_RESOLVE_FAILED"),
     ]);
-    if (fault) throw new UnreadableFile(`${this.place(fault.pos[0])}: this is not valid YAML. ${fault.message}.`);
+    if (fault) {
+      const [start] = fault.pos;
+      const line = text.split("\n")[this.lines.linePos(start).line - 1] ?? "";
+      throw new UnreadableFile(`${this.place(start)}: ${quote(line)} is not valid YAML. ${fault.message}.`);
+    }
     const [document, second] = documents.filter(({ contents }) => !isEmpty(contents));
     if (second) {
       throw new UnreadableFile(
@@ -70,6 +76,11 @@ export class YamlSource {
       },
     });
   }
+}
+
+/** The start of a file's text, with the spaces that look like any other spelled out. */
+export function quote(text: string): string {
+  return JSON.stringify(text.slice(0, 60)).replaceAll("\u00a0", "<no-break space>");
 }
 
 export function isEmpty(node: unknown): boolean {

@@ -135,16 +135,29 @@ const SNAPSHOTS = section("schedule timezone", {
   }),
 });
 
+const RULES = list(section("verbs[] apiGroups[] resources[] resourceNames[] nonResourceURLs[]"));
+const PLUGIN = section(
+  "name image imagePullPolicy command[] args[] config{*} resources{*} securityContext{*} volumeMounts[*]",
+  { rbac: section("", each("role clusterRole", section("", { extraRules: RULES }))) },
+);
+
 const KUBECONFIG = section("context server insecure?", { serviceAccount: section("name namespace clusterRole") });
 const ROLE = section("enabled? extraRules[{*}] overwriteRules[{*}]");
 
-export const VCLUSTER_YAML = section("global* plugin{*} plugins{*} pro? serviceCIDR", {
+export const VCLUSTER_YAML = section("global* pro? serviceCIDR", {
   controlPlane: CONTROL_PLANE,
   privateNodes: PRIVATE_NODES,
   networking: NETWORKING,
   deploy: DEPLOY,
   policies: POLICIES,
   experimental: EXPERIMENTAL,
+  plugins: map(PLUGIN),
+  plugin: map(
+    extend(
+      PLUGIN,
+      "version optional? workingDir env[*] envFrom[*] lifecycle{*} livenessProbe{*} readinessProbe{*} startupProbe{*}",
+    ),
+  ),
   sync: SYNC,
   integrations: INTEGRATIONS,
   exportKubeConfig: extend(KUBECONFIG, "", {

@@ -1,0 +1,57 @@
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import fc from "fast-check";
+import { VCLUSTER_YAML } from "../../lib/config/keys";
+import type { Shape } from "../../lib/config/shape";
+import { merge, nest } from "../../lib/core/value-path";
+import { sharedPath } from "./shared";
+
+export const SAMPLES = ["minimal", "nlb", "current"] as const;
+export const samplePath = (sample: string) => sharedPath(`samples/auto-nodes-${sample}.yaml`);
+
+const folder = mkdtempSync(join(tmpdir(), "vcluster-yaml-"));
+afterAll(() => rmSync(folder, { recursive: true, force: true }));
+
+/** Saves a `vcluster.yaml`, and gives its path. */
+export function vclusterYaml(content: string | Buffer) {
+  const path = join(mkdtempSync(join(folder, "file-")), "vcluster.yaml");
+  writeFileSync(path, content);
+  return path;
+}
+
+/** Text that Terraform, Helm or YAML could take for something else. */
+export const TRICKY = ["${HOME}", "$${x}", "%{y}", "{{ z }}", 'a,"b"\\', "true", "010", "1.10", "two\nlines"];
+
+function valueOf(shape: Shape): fc.Arbitrary<unknown> {
+  switch (shape.type) {
+    case "switch":
+    case "switchOrAuto":
+      return fc.boolean();
+    case "integer":
+      return fc.integer({ min: 1, max: 9 });
+    case "list":
+      return fc.array(valueOf(shape.item), { minLength: 1, maxLength: 2 });
+    case "map":
+      return fc.dictionary(fc.constantFrom("a", "b.c/d"), valueOf(shape.item), { minKeys: 1 });
+    case "section": {
+      const keys = Object.fromEntries([...shape.keys].map(([key, inner]) => [key, valueOf(inner)]));
+      return fc.record(keys, { requiredKeys: [...shape.required] });
+    }
+    default:
+      return fc.constantFrom(...TRICKY);
+  }
+}
+
+/** Each place in a file that takes something other than a section. */
+export function settable(shape: Shape = VCLUSTER_YAML, path: string[] = []): [string[], Shape][] {
+  if (shape.type !== "section") return [[path, shape]];
+  return [...shape.keys].flatMap(([key, inner]) => settable(inner, [...path, key]));
+}
+
+/** A few of the chart's values, of the right types. Some break a rule of vCluster's. */
+export function chartValues() {
+  const places = settable().filter(([path]) => !/^(sync|privateNodes\.autoNodes)\b/.test(path.join(".")));
+  const one = fc.constantFrom(...places).chain(([path, shape]) => valueOf(shape).map((value) => nest(path, value)));
+  return fc.array(one, { minLength: 3, maxLength: 8 }).map((parts) => merge(...parts));
+}

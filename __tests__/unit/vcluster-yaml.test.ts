@@ -1,0 +1,301 @@
+import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { App } from "cdktf";
+import fc from "fast-check";
+import { stringify } from "yaml";
+import { VCLUSTER_YAML } from "../../lib/config/keys";
+import type { Shape } from "../../lib/config/shape";
+import { ValuesFile } from "../../lib/config/values-file";
+import { readVClusterYaml } from "../../lib/config/vcluster-yaml";
+import { packagePath } from "../../lib/core/package-path";
+import { nest } from "../../lib/core/value-path";
+import { sharedPath, testWithShared } from "../support/shared";
+import { chartValues, samplePath, settable, vclusterYaml } from "../support/vcluster";
+
+const scope = new App();
+
+function readPath(path: string, hasChart = true) {
+  const { values, settings, pools, nodeOptions } = readVClusterYaml(scope, path, { hasChart });
+  return {
+    values,
+    nodeOptions,
+    settings: Object.fromEntries(settings.map(({ property, value }) => [property, value])),
+    pools: Object.fromEntries(pools.map(({ name, options }) => [name, options])),
+  };
+}
+const read = (content: string | Buffer, hasChart = true) => readPath(vclusterYaml(content), hasChart);
+const service = (lines: string) => `controlPlane:\n  service:\n    ${lines}`;
+const annotation = (name: string, value: string) =>
+  service(`annotations:\n      service.beta.kubernetes.io/aws-load-balancer-${name}: ${value}`);
+const provider = (lines: string) => `privateNodes:\n  autoNodes:\n    - provider: aws-ec2\n      ${lines}`;
+
+const CLEAN = `controlPlane:
+  service:
+    spec:
+      type: LoadBalancer
+  statefulSet:
+    labels: { release: "1.10", code: "007", live: "true" }
+privateNodes:
+  enabled: true
+  autoNodes:
+    - provider: aws-ec2
+      dynamic:
+        - name: a
+          limits: { cpu: "100" }
+        - name: b
+          limits: { cpu: "100" }
+`;
+
+describe("the samples", () => {
+  const t3 = [{ property: "instance-type", operator: "In", values: ["t3.medium", "t3.large", "t3.xlarge"] }];
+
+  testWithShared("in the older form, with a provider in each pool", () => {
+    expect(readPath(samplePath("minimal"))).toMatchObject({ pools: { "aws-cpu-nodes": { requirements: t3 } } });
+    expect(readPath(samplePath("minimal")).settings).toEqual({});
+    const { settings, pools } = readPath(samplePath("nlb"));
+    expect(settings).toEqual({ "endpoint.internal": false });
+    expect(pools).toEqual({ "aws-cpu-nodes": { requirements: t3, limits: { cpu: "100", memory: "200Gi" } } });
+  });
+
+  testWithShared("in today's form", () => {
+    const { settings, pools } = readPath(samplePath("current"));
+    expect(settings).toEqual({ "endpoint.internal": true, podCidr: "10.64.0.0/16", serviceCidr: "10.128.0.0/16" });
+    expect(pools).toEqual({
+      base: { quantity: 2, requirements: [{ property: "instance-type", value: "m6i.large" }] },
+      batch: {
+        requirements: [{ property: "instance-type", operator: "In", values: ["m7g.large", "m7g.xlarge"] }],
+        labels: { workload: "batch" },
+        taints: [{ key: "batch", value: "true", effect: "NoSchedule" }],
+        limits: { cpu: "64", memory: "256Gi" },
+      },
+    });
+  });
+});
+
+describe("a file as people save it reads like a clean one", () => {
+  test.each<[string, string | Buffer]>([
+    ["a byte order mark", `\ufeff${CLEAN}`],
+    ["UTF-16 from PowerShell", Buffer.from(`\ufeff${CLEAN}`, "utf16le")],
+    ["CRLF", CLEAN.replaceAll("\n", "\r\n")],
+    ["CR", CLEAN.replaceAll("\n", "\r")],
+    ["document markers", `%YAML 1.2\n---\n${CLEAN}...\n---\n# nothing\n`],
+    ["unquoted numbers and booleans", CLEAN.replaceAll('"', "")],
+    ["quoted and YAML 1.1 booleans", CLEAN.replace("enabled: true", 'enabled: "True"')],
+    ["yes", CLEAN.replace("enabled: true", "enabled: yes")],
+    ["empty sections", `${CLEAN}      static:\n      properties: ~\nsync:\ndeploy: null\n`],
+    [
+      "an alias",
+      CLEAN.replace('limits: { cpu: "100" }', "limits: &most { cpu: 100 }").replace('{ cpu: "100" }', "*most"),
+    ],
+    [
+      "a merge from a key that only holds an anchor",
+      `x-pool: &pool\n  name: any\n  limits: { cpu: 100 }\n${CLEAN.replaceAll('limits: { cpu: "100" }', "<<: *pool")}`,
+    ],
+    ["one provider in place of a list", CLEAN.replace("- provider", "  provider")],
+  ])("%s", (_, content) => {
+    expect(read(content)).toEqual(read(CLEAN));
+    expect(read(content).values).toMatchObject({
+      controlPlane: { statefulSet: { labels: { release: "1.10", code: "007", live: "true" } } },
+    });
+  });
+
+  test("free-form values have the types that Helm gives them", () => {
+    const config = "{ mode: 0644, flag: off, day: 2027-01-02, time: 1:30, gone: null, n: 1.5, __proto__: x }";
+    const { values } = read(`privateNodes: { kubelet: { config: ${config} } }`) as any;
+    expect(JSON.stringify(values.privateNodes.kubelet.config)).toBe(
+      '{"mode":420,"flag":false,"day":"2027-01-02","time":"1:30","gone":null,"n":1.5,"__proto__":"x"}',
+    );
+  });
+
+  test("any values survive being written as YAML", () => {
+    fc.assert(
+      fc.property(chartValues(), (values) => {
+        const file = new ValuesFile(vclusterYaml(stringify(values, { version: "1.1" })), VCLUSTER_YAML);
+        expect([file.values, file.problems]).toEqual([values, []]);
+      }),
+      { seed: 1, numRuns: 50 },
+    );
+  });
+});
+
+describe("the table of keys", () => {
+  testWithShared("has the keys and types of the chart's schema, and no others", () => {
+    const schema = JSON.parse(readFileSync(sharedPath("data/vcluster-values.schema.json"), "utf8"));
+    const theirs = (written: any, path: string): string[] => {
+      const node = written?.$ref ? schema.$defs[written.$ref.split("/").at(-1)] : written;
+      if (node?.properties) {
+        return Object.entries(node.properties).flatMap(([key, inner]) => theirs(inner, `${path}.${key}`));
+      }
+      if (node?.type === "array") return theirs(node.items, `${path}[]`);
+      if (node?.type === "object" || node?.anyOf) return theirs(node.additionalProperties, `${path}{}`);
+      const names = { string: "text", boolean: "switch", integer: "integer" };
+      return [`${path} ${node?.oneOf ? "switchOrAuto" : (names[node?.type] ?? "any")}`];
+    };
+    const ours = (shape: Shape, path: string): string[] => {
+      if (shape.type === "section") return [...shape.keys].flatMap(([key, inner]) => ours(inner, `${path}.${key}`));
+      if ("item" in shape) return ours(shape.item, path + (shape.type === "list" ? "[]" : "{}"));
+      return [`${path} ${shape.type}`];
+    };
+    const olderForm = /^\.privateNodes\.autoNodes\[]\.\w+\[]\.(provider|requirements)/;
+    const table = ours(VCLUSTER_YAML, "").filter((key) => !olderForm.test(key));
+    expect(table.sort()).toEqual(theirs(schema, "").sort());
+  });
+
+  test("finds the right spelling of any key with two letters swapped", () => {
+    const places = settable().filter(([path]) => path.at(-1)!.length > 5);
+    for (const [path] of fc.sample(fc.constantFrom(...places), { seed: 2, numRuns: 80 })) {
+      const key = path.at(-1)!;
+      const misspelt = key.replace(/(.)(?!\1)(.)/, "$2$1");
+      const content = stringify(nest([...path.slice(0, -1), misspelt], "x"));
+      expect(() => read(content)).toThrow(
+        `vcluster.yaml:${path.length}: ${[...path.slice(0, -1), misspelt].join(".")} is not a known key. Did you mean "${key}"?`,
+      );
+    }
+  });
+});
+
+describe("the load balancer", () => {
+  test.each([
+    [annotation("internal", "true"), { "endpoint.internal": true }],
+    [service("spec: { type: ClusterIP }"), { "endpoint.internal": true }],
+    [annotation("additional-resource-tags", "team=a b, cost=4=2"), { "endpoint.tags": { team: "a b", cost: "4=2" } }],
+    [
+      service("spec: { loadBalancerSourceRanges: [192.0.2.0/24, 198.51.100.7/32] }"),
+      { "endpoint.allowedCidrs": ["192.0.2.0/24", "198.51.100.7/32"] },
+    ],
+  ])("takes %s", (content, settings) => expect(read(content).settings).toEqual(settings));
+
+  test("leaves other annotations on the Service", () => {
+    const annotations = { "example.org/owner": "search" };
+    expect(read(service(`annotations: ${JSON.stringify(annotations)}`)).values).toEqual({
+      controlPlane: { service: { annotations } },
+    });
+  });
+});
+
+test("the quickstart's properties, and a region in either form, become the cluster's settings", () => {
+  const properties =
+    "{ region: eu-west-1, vcluster.com/vpc-cidr: 10.10.0.0/16, vcluster.com/csi-enabled: false, vcluster.com/ccm-lb-enabled: false }";
+  const { settings, pools } = read(
+    provider(
+      `properties: ${properties}\n      dynamic: [{ name: a, requirements: [{ property: region, value: eu-west-1 }] }]`,
+    ),
+  );
+  expect(pools.a.requirements).toEqual([]);
+  expect(settings).toEqual({
+    region: "eu-west-1",
+    "network.cidr": "10.10.0.0/16",
+    ebsCsi: false,
+    "cloudController.loadBalancers": false,
+  });
+});
+
+describe("a problem is reported with file, line and fix", () => {
+  test.each([
+    ["privateNodes:\n  enabled: maybe", ':2: privateNodes.enabled is "maybe". Write true or false.'],
+    ["privateNodes:\n  enabled: false", ":2: privateNodes.enabled is false"],
+    [
+      "privateNodes:\nautoNodes: []",
+      ":2: autoNodes is not a known key. It belongs under privateNodes: check its indentation.",
+    ],
+    ["external:\n  platform: {}", ':1: external is not a known key. Its content now goes under "platform".'],
+    [
+      "privateNode: &p { enabled: true }\nglobal: *p",
+      ':1: privateNode is not a known key. Did you mean "privateNodes"?',
+    ],
+    ["networking: {}\nnetworking: {}", ":2: networking is also set at "],
+    ["networking:\n\tpodCIDR: x", ':2: "\\tpodCIDR: x" is not valid YAML. Tabs are not allowed'],
+    ["networking:\n  podCIDR: {{ .Values.cidr }}", ":2: networking.podCIDR is a map. Write text."],
+    ["networking:\n  podCIDR: !Ref Range", "is not valid YAML. Unresolved tag: !Ref"],
+    ["networking:\n  podCIDR: *range", ":2: *range refers to no anchor above it."],
+    ["pro: true\n---\npro: false", ":2: a second document starts here."],
+    ["networking:\n  podCIDR:\u00a0x", ':1: networking is "podCIDR:<no-break space>x".'],
+    ["- a", ":1: is a list. Write keys with values"],
+    ["# nothing", ": is empty."],
+    [
+      "controlPlane: { distro: { k8s: { version: v1.29.1 } } }",
+      ':1: controlPlane.distro.k8s.version is "v1.29.1". Write a release of 1.33 or 1.34',
+    ],
+    [provider("static:\n        - name: a"), ":5: privateNodes.autoNodes[0].static[0].quantity is missing."],
+    [provider("static:\n        - { name: a, quantity: 1.5 }"), 'quantity is "1.5". Write a whole number.'],
+    [
+      provider("properties: { regoin: eu-west-1 }"),
+      ':4: privateNodes.autoNodes[0].properties.regoin is not a property of EC2 nodes. Did you mean "region"?',
+    ],
+    [
+      provider("properties: { region: eu-west-1 }\n    - properties: { region: us-east-2 }"),
+      ":5: privateNodes.autoNodes[1].properties.region contradicts ",
+    ],
+    [provider("").replace("aws-ec2", "gcp-compute"), ':3: privateNodes.autoNodes[0].provider is "gcp-compute"'],
+    [annotation("scheme", "interal"), 'is "interal". Did you mean "internal"?'],
+    [annotation("shceme", "internal"), 'Did you mean "service.beta.kubernetes.io/aws-load-balancer-scheme"?'],
+    [annotation("nlb-target-type", "instance"), 'is "instance", which the endpoint cannot be. Use one of ip.'],
+    [annotation("ssl-cert", "arn"), "is not a setting that the cluster's load balancer takes."],
+    [
+      service("spec:\n      tpye: LoadBalancer"),
+      ':4: controlPlane.service.spec.tpye is not a setting that the cluster\'s load balancer takes. Did you mean "type"?',
+    ],
+    [service("spec: { loadBalancerSourceRanges: [10.0.0.1] }"), '"10.0.0.1" is not an IPv4 range.'],
+  ])("%j", (content, message) => {
+    expect(() => read(content)).toThrow(message.startsWith(":") ? `vcluster.yaml${message}` : message);
+  });
+
+  test("all at once", () => {
+    expect(() => read("pro: 3\nloging: {}")).toThrow(/:1: pro is "3".*\n.*:2: loging is not a known key/);
+  });
+
+  test("as is a file that is missing, or not text", () => {
+    expect(() => readPath("no-such.yaml")).toThrow("no-such.yaml: cannot be read (ENOENT)");
+    expect(() => read(Buffer.from("# caf\xe9", "latin1"))).toThrow("is not UTF-8 text");
+  });
+});
+
+describe("refused before it is expanded", () => {
+  const tower = (level: (below: string) => string) =>
+    [
+      "global:",
+      "  l0: &l0 { a: x }",
+      ...Array.from({ length: 40 }, (_, i) => `  l${i + 1}: &l${i + 1} ${level(`*l${i}`)}`),
+    ].join("\n");
+
+  test("a file over 1 MB", () => expect(() => read(`# ${"x".repeat(2 ** 20)}`)).toThrow("is over 1 MB"));
+
+  test.each([
+    ["an alias bomb", tower((below) => `[${below}, ${below}]`)],
+    ["a merge bomb", tower((below) => `{ <<: [${below}, ${below}] }`)],
+    ["one long text, many times", `global: [&a ${"x".repeat(100_000)}${", *a".repeat(100)}]`],
+    ["a cycle", "global: &a [*a]"],
+    ["a cycle of merges", "global: &a { <<: *a }"],
+  ])("%s", (_, content) => expect(() => read(content)).toThrow("with its aliases expanded, the file is too large"));
+});
+
+describe("for an engine with no chart", () => {
+  test("what it can do is taken over, and what it does anyway is accepted", () => {
+    const { settings, nodeOptions } = read(
+      `${provider("dynamic: [{ name: a }]")}
+  kubelet: { config: { maxPods: 50 } }
+  joinNode: { preJoinCommands: [echo hi] }
+telemetry: { enabled: false }
+controlPlane:
+  backingStore: { etcd: { embedded: { enabled: true } } }
+  statefulSet: { highAvailability: { replicas: 3 } }
+  distro: { k8s: { version: v1.33.4 } }`,
+      false,
+    );
+    expect(settings).toEqual({ highAvailability: true, kubernetesVersion: "1.33" });
+    expect(nodeOptions).toEqual({ kubelet: { maxPods: 50 }, preJoinCommands: ["echo hi"] });
+  });
+
+  test.each([
+    "privateNodes: { vpn: { enabled: true } }",
+    "deploy: { kubeProxy: { enabled: false } }",
+    "privateNodes: { joinNode: { preJoinCommands: [no pool runs this] } }",
+  ])("the rest is refused: %s", (content) => {
+    expect(() => read(content, false)).toThrow(/yaml:1: \S+ is a setting that only vCluster has/);
+  });
+});
+
+test("the package loads no YAML parser until a file is read", () => {
+  const script = `require(process.argv[1]); console.log(Object.keys(require.cache).filter((it) => /node_modules.yaml|dist.config/.test(it)))`;
+  expect(execFileSync(process.execPath, ["-e", script, packagePath("dist")], { encoding: "utf8" })).toBe("[]\n");
+});
