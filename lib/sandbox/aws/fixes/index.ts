@@ -1,4 +1,5 @@
 import type { Handler } from "../handler";
+import { aclIcmp } from "./acl-icmp";
 import { bucketTags } from "./bucket-tags";
 import { launchTemplateTags } from "./launch-template-tags";
 import { privateLinkRules } from "./load-balancers";
@@ -8,5 +9,13 @@ import { ubuntuImages } from "./ubuntu-images";
 
 /** Where moto differs from AWS in a way that a stack would notice. */
 export function fixes(): Handler[] {
-  return [bucketTags, privateLinkRules(), keepMixedInstances(), launchTemplateTags, ruleDescriptions(), ubuntuImages()];
+  return [
+    aclIcmp(),
+    bucketTags,
+    privateLinkRules(),
+    keepMixedInstances(),
+    launchTemplateTags,
+    ruleDescriptions(),
+    ubuntuImages(),
+  ];
 }
