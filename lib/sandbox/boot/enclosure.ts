@@ -17,7 +17,7 @@ export class Enclosure {
   private requests = 0;
 
   private constructor(
-    /** The control group under which machines run. */
+    /** How the names of the machines' control groups start. */
     public readonly cgroup: string,
     private readonly portal: ChildProcess,
     private readonly pid: number,

@@ -107,7 +107,7 @@ export class Machine {
     writeTree(join(disk, "upper"), { ...environment, ...spec.files });
     cloneStore(imageStore, join(disk, "containerd"));
     const config = runcConfig({
-      cgroup: `${enclosure.cgroup}/${spec.name}`,
+      cgroup: `${enclosure.cgroup}-${spec.name}`,
       networkNamespace: `/run/netns/${spec.link.namespace}`,
       // An overlay cannot hold the writable layer of another, nor does the kubelet know how full one is.
       writable: { "/var/lib/containerd": `${folder}/containerd`, "/var/lib/kubelet": `${folder}/kubelet` },

@@ -59,8 +59,12 @@ export function runcConfig({ cgroup, networkNamespace, writable, readOnly }: Run
         ...["pid", "mount", "uts", "ipc", "cgroup"].map((type) => ({ type })),
         { type: "network", path: networkNamespace },
       ],
-      // A privileged pod asks for every device, and a control group cannot allow more than its parent does.
-      resources: { devices: [{ allow: true, access: "rwm" }] },
+      resources: {
+        // A privileged pod asks for every device, and a control group cannot allow more than its parent does.
+        devices: [{ allow: true, access: "rwm" }],
+        // By default all of a machine would weigh as much as one thread of Terraform's, and its probes would time out.
+        cpu: { shares: 4096 },
+      },
       readonlyPaths: [...kernelSettings.map((name) => `/proc/sys/${name}`), "/proc/irq", "/proc/sysrq-trigger"],
     },
   };

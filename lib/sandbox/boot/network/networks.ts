@@ -42,6 +42,7 @@ export class Networks {
   private readonly vpcs = new Map<string, Vpc>();
   private readonly balancerAddresses = new Map<string, string>();
   private readonly publicNames: Record<string, string> = { [MIRROR_NAME]: SERVICES_ADDRESS };
+  private visitors = 0;
   private updating: Promise<unknown> = Promise.resolve();
 
   constructor(
@@ -50,11 +51,11 @@ export class Networks {
     private readonly cloud: Cloud,
   ) {}
 
-  /** Gives a guest a place in its subnet. Without an address, it gets one that is free. */
+  /** Gives a guest a place in its subnet. Without an address, it gets one near the end, which EC2 gives last. */
   public async attach(wanted: Omit<Guest, "address"> & { address?: string }, adapter?: Adapter): Promise<Attachment> {
     const { scope, vpcId, vpcCidr, cidr } = await this.findSubnet((subnetId) => subnetId === wanted.subnetId);
     const vpc = this.vpc(vpcId, scope);
-    const guest = { ...wanted, address: wanted.address ?? addressIn(cidr, 4 + vpc.guests.size) };
+    const guest = { ...wanted, address: wanted.address ?? addressIn(cidr, -6 - this.visitors++) };
     vpc.guests.add(guest);
     const [gateway, resolver] = [addressIn(cidr, 1), addressIn(vpcCidr, 2)];
     const router = await vpc.router;

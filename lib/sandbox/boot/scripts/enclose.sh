@@ -1,5 +1,5 @@
 #!/bin/sh
-# Usage: enclose.sh CGROUP COMMAND...
+# Usage: enclose.sh CGROUP_PREFIX COMMAND...
 # Runs COMMAND in new mount, network and process namespaces, with the outside id of their first process as its last
 # argument. When it ends, the kernel ends every process, mount and interface in them. Only control groups outlive that.
 cgroup=$1
@@ -15,4 +15,4 @@ unshare --mount --net --pid --fork --kill-child sh -ec '
   exit
 ' enclosure "$@"
 
-find /sys/fs/cgroup -depth -type d \( -name "$cgroup" -o -path "*/$cgroup/*" \) -delete
+find /sys/fs/cgroup -depth -type d -path "*/$cgroup-*" -delete
