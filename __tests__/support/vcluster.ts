@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import fc from "fast-check";
@@ -9,6 +9,7 @@ import { sharedPath } from "./shared";
 
 export const SAMPLES = ["minimal", "nlb", "current"] as const;
 export const samplePath = (sample: string) => sharedPath(`samples/auto-nodes-${sample}.yaml`);
+export const describeWithShared = existsSync(samplePath("current")) ? describe : describe.skip;
 
 const folder = mkdtempSync(join(tmpdir(), "vcluster-yaml-"));
 afterAll(() => rmSync(folder, { recursive: true, force: true }));

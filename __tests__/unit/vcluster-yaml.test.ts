@@ -9,8 +9,8 @@ import { ValuesFile } from "../../lib/config/values-file";
 import { readVClusterYaml } from "../../lib/config/vcluster-yaml";
 import { packagePath } from "../../lib/core/package-path";
 import { nest } from "../../lib/core/value-path";
-import { sharedPath, testWithShared } from "../support/shared";
-import { chartValues, samplePath, settable, vclusterYaml } from "../support/vcluster";
+import { sharedPath } from "../support/shared";
+import { chartValues, describeWithShared, samplePath, settable, vclusterYaml } from "../support/vcluster";
 
 const scope = new App();
 
@@ -46,10 +46,10 @@ privateNodes:
           limits: { cpu: "100" }
 `;
 
-describe("the samples", () => {
+describeWithShared("the samples", () => {
   const t3 = [{ property: "instance-type", operator: "In", values: ["t3.medium", "t3.large", "t3.xlarge"] }];
 
-  testWithShared("in the older form, with a provider in each pool", () => {
+  test("in the older form, with a provider in each pool", () => {
     expect(readPath(samplePath("minimal"))).toMatchObject({ pools: { "aws-cpu-nodes": { requirements: t3 } } });
     expect(readPath(samplePath("minimal")).settings).toEqual({});
     const { settings, pools } = readPath(samplePath("nlb"));
@@ -57,7 +57,7 @@ describe("the samples", () => {
     expect(pools).toEqual({ "aws-cpu-nodes": { requirements: t3, limits: { cpu: "100", memory: "200Gi" } } });
   });
 
-  testWithShared("in today's form", () => {
+  test("in today's form", () => {
     const { settings, pools } = readPath(samplePath("current"));
     expect(settings).toEqual({ "endpoint.internal": true, podCidr: "10.64.0.0/16", serviceCidr: "10.128.0.0/16" });
     expect(pools).toEqual({
@@ -118,8 +118,8 @@ describe("a file as people save it reads like a clean one", () => {
   });
 });
 
-describe("the table of keys", () => {
-  testWithShared("has the keys and types of the chart's schema, and no others", () => {
+describeWithShared("the table of keys", () => {
+  test("has the keys and types of the chart's schema, and no others", () => {
     const schema = JSON.parse(readFileSync(sharedPath("data/vcluster-values.schema.json"), "utf8"));
     const theirs = (written: any, path: string): string[] => {
       const node = written?.$ref ? schema.$defs[written.$ref.split("/").at(-1)] : written;
@@ -140,8 +140,10 @@ describe("the table of keys", () => {
     const table = ours(VCLUSTER_YAML, "").filter((key) => !olderForm.test(key));
     expect(table.sort()).toEqual(theirs(schema, "").sort());
   });
+});
 
-  test("finds the right spelling of any key with two letters swapped", () => {
+describe("a misspelt key", () => {
+  test("gets its right spelling, anywhere in the file, with two letters swapped", () => {
     const places = settable().filter(([path]) => path.at(-1)!.length > 5);
     for (const [path] of fc.sample(fc.constantFrom(...places), { seed: 2, numRuns: 80 })) {
       const key = path.at(-1)!;
