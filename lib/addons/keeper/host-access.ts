@@ -1,9 +1,9 @@
-import { RoleBindingV1 } from "@cdktf/provider-kubernetes/lib/role-binding-v1";
-import { RoleV1, type RoleV1Rule } from "@cdktf/provider-kubernetes/lib/role-v1";
+import type { RoleV1Rule } from "@cdktf/provider-kubernetes/lib/role-v1";
 import type { ITerraformDependable } from "cdktf";
 import type { Construct } from "constructs";
 import { type PolicyRule, rule } from "../../core/rbac";
 import type { HostNamespace } from "../../host/host-namespace";
+import { permitOnHost } from "../../host/host-rbac";
 import { podLabels } from "../../host/workload";
 import { CONTROLLER_SECRET, IN_SERVICE_CONFIG_MAP, VERDICT_CONFIG_MAP } from "./settings";
 
@@ -24,12 +24,7 @@ export function hostAccess(
   account: string,
   rules: readonly PolicyRule[],
 ): ITerraformDependable[] {
-  const role = new RoleV1(scope, "host-role", { ...namespace.place(account), rule: rules as RoleV1Rule[] });
-  const binding = new RoleBindingV1(scope, "host-binding", {
-    ...namespace.place(account),
-    roleRef: { apiGroup: "rbac.authorization.k8s.io", kind: "Role", name: role.metadata.name },
-    subject: [{ kind: "ServiceAccount", name: account, namespace: namespace.name }],
-  });
+  const binding = permitOnHost(scope, namespace, account, rules as RoleV1Rule[]);
   // EKS serves on 443, which is open for AWS already. Policies see the port behind the `kubernetes` Service.
   if ("podIdentity" in namespace.host.podAccess) return [binding];
   const policy = namespace.addNetworkPolicy(scope, `${account}-host-api`, {

@@ -183,6 +183,11 @@ export class Keeper extends Construct {
     return this.deployment.role;
   }
 
+  /** Every object so far. */
+  public get allObjects(): readonly KubernetesObject[] {
+    return this.objects.items;
+  }
+
   /** Applies objects that a part of the library needs. A namespace that they lack is made, and never deleted. */
   public addObjects(objects: readonly KubernetesObject[]): void {
     this.objects.add(objects);

@@ -2,6 +2,7 @@ import type { Construct } from "constructs";
 import { CLUSTER_TAG, ownerTag } from "../../core/names";
 import { AwsEnvironment } from "../../core/stack";
 import type { IGrantable, PolicyStatement } from "../../identity/policy";
+import { ASSUME_ACTIONS } from "../../identity/role";
 import { type NodeAccount, VOLUME_TAGS, interfaceTags } from "./settings";
 
 /** All that the keeper and the teardown hook do in the account of a cluster's nodes, which is that of `scope`. */
@@ -46,8 +47,7 @@ export function keeperNodeStatements(scope: Construct, clusterName: string, regi
 
 export function grantOnNodes(scope: Construct, keeper: IGrantable, clusterName: string, account: NodeAccount): void {
   const statements = account.roleArn
-    ? // Pod Identity's session tags pass on to the next role.
-      [{ actions: ["sts:AssumeRole", "sts:TagSession"], resources: [account.roleArn] }]
+    ? [{ actions: ASSUME_ACTIONS, resources: [account.roleArn] }]
     : keeperNodeStatements(scope, clusterName, account.region);
   for (const statement of statements) keeper.addToPolicy(statement);
 }

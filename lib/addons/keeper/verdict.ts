@@ -45,11 +45,12 @@ export class Verdict extends Construct {
     });
 
     const problem = expr`try(self.data.problem, "")`;
+    const passed = expr`${problem} == "" || try(self.data.revision, "") != ${revision}`;
     this.resource = new DataKubernetesConfigMapV1(this, "result", {
       ...namespace.place(VERDICT_CONFIG_MAP),
       dependsOn: [wait],
       lifecycle: {
-        postcondition: [planCheck(scope, expr`${problem} == ""`, `the cluster is not as declared.\n\n${problem}`)],
+        postcondition: [planCheck(scope, passed, `the cluster is not as declared.\n\n${problem}`)],
       },
     });
   }

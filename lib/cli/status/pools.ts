@@ -25,6 +25,15 @@ export async function pools(cluster: Cluster): Promise<Finding[]> {
       .then(nodesByInstance)
       .catch(() => undefined),
   ]);
+  return poolFindings(cluster, groups, instances, nodes);
+}
+
+export async function poolFindings(
+  cluster: Cluster,
+  groups: AutoScalingGroup[],
+  instances: Instance[],
+  nodes: Map<string, Node> | undefined,
+): Promise<Finding[]> {
   const findings: Finding[] = [];
   for (const name of [...new Set(groups.map(poolOf))].sort()) {
     const own = instances.filter((it) => poolOf(it) === name);

@@ -1,7 +1,10 @@
 /** Closes a cluster to new load balancers and volumes: its controllers would make again what a teardown deletes. */
+import { setTimeout as sleep } from "node:timers/promises";
+import { messageOf } from "../failures";
 import type { KubeApi } from "../kube-api";
 
 const NAME = "virtual-clusters-teardown";
+const NOTICE = "The cluster is being destroyed.";
 const apiVersion = "admissionregistration.k8s.io/v1";
 const POLICY = `/apis/${apiVersion}/validatingadmissionpolicies/${NAME}`;
 const BINDING = `/apis/${apiVersion}/validatingadmissionpolicybindings/${NAME}`;
@@ -25,7 +28,7 @@ export async function close(api: KubeApi): Promise<void> {
       matchConstraints: {
         resourceRules: [{ apiGroups: [""], apiVersions: ["v1"], operations: ["CREATE"], resources }],
       },
-      validations: [{ expression: ADMITTED, message: "The cluster is being destroyed." }],
+      validations: [{ expression: ADMITTED, message: NOTICE }],
     },
   });
   await api.apply(BINDING, {
@@ -34,6 +37,15 @@ export async function close(api: KubeApi): Promise<void> {
     metadata: { name: NAME },
     spec: { policyName: NAME, validationActions: ["Deny"] },
   });
+  // The API server takes a second or so to load a policy.
+  for (let tries = 0; tries < 20 && !(await isEnforced(api)); tries++) await sleep(250);
+}
+
+async function isEnforced(api: KubeApi): Promise<boolean> {
+  const spec = { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "1Gi" } } };
+  const path = "/api/v1/namespaces/kube-system/persistentvolumeclaims?dryRun=All";
+  const outcome = await api.create(path, { metadata: { name: NAME }, spec }).then(() => "", messageOf);
+  return outcome.includes(NOTICE);
 }
 
 export async function isClosed(api: KubeApi): Promise<boolean> {

@@ -31,8 +31,9 @@ export async function teardown(settings: TeardownSettings): Promise<void> {
     const volumes = await listPersistentVolumes(api);
     answeredAt = Date.now();
     await close(api);
+    const remaining = await release(api, volumes);
     await recordPolicies(aws(EC2Client), clusterName, recordsOf(volumes));
-    return release(api, volumes);
+    return remaining;
   }
 
   /** Gives what is still to go. */

@@ -1,0 +1,173 @@
+/** Runs the keeper's pods as they were deployed, without a kubelet, against a real API server. */
+import { once } from "node:events";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { join } from "node:path";
+import { HostCluster, HostNamespace } from "cdktf-virtual-clusters";
+import { Keeper } from "../../lib/addons/keeper";
+import { HOST_TOKEN_FOLDER } from "../../lib/addons/keeper/program";
+import { KubeApi, secretData } from "../../lib/keeper/kube-api";
+import { credentialsFor, DEFAULT_ACCOUNT } from "../../lib/sandbox/aws/accounts";
+import { startHostApi } from "../../lib/sandbox/host/api";
+import { simulatePods } from "../../lib/sandbox/host/simulated-pods";
+import { freePort, Processes, run, until } from "../../lib/sandbox/processes";
+import { spawnTethered } from "../../lib/sandbox/tether";
+import { installTool, silently } from "../../lib/sandbox/tools/install";
+import { CLI, type TestSandbox } from "./sandbox";
+
+export type VirtualApi = Awaited<ReturnType<typeof startVirtualApi>>;
+export type RunningPod = Awaited<ReturnType<typeof runPod>>;
+
+/** An API server and controller manager that play a virtual cluster's. Its pods are simulated. */
+export async function startVirtualApi(sandbox: TestSandbox, moreFlags: string[] = []) {
+  const folder = sandbox.folder();
+  const processes = new Processes(folder);
+  const certify = async (name: string, subject: string, ...signer: string[]) => {
+    const key = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-keyout", `${name}.key`];
+    await run(["openssl", "req", "-x509", ...key, "-out", `${name}.crt`, "-subj", subject, ...signer], { cwd: folder });
+    return ["crt", "key"].map((suffix) => readFileSync(join(folder, `${name}.${suffix}`), "utf8"));
+  };
+  await certify("ca", "/CN=clients");
+  const apiServerFlags = [
+    `--client-ca-file=${join(folder, "ca.crt")}`,
+    "--enable-bootstrap-token-auth",
+    "--authentication-token-webhook-config-file=",
+    ...moreFlags,
+  ];
+  const bin = join(await installTool("kubernetes"), "bin");
+  const { client, stop } = await startHostApi(
+    { folder, processes, progress: silently },
+    { name: "virtual", bin, tokenReviewUrl: "", address: "127.0.0.1", placement: { apiServerFlags } },
+  );
+  await simulatePods(client, processes.signal);
+  const as = (token: string) => new KubeApi(() => ({ server: client.url, ca: client.caCertificate, token }));
+  return {
+    server: client.url,
+    ca: client.caCertificate,
+    api: as(client.token),
+    as,
+    /** The keys of an admin Secret, for a member of a group. */
+    async credentials(group: string) {
+      const [certificate, key] = await certify("client", `/CN=keeper/O=${group}`, "-CA", "ca.crt", "-CAkey", "ca.key");
+      return { "ca.crt": client.caCertificate, "tls.crt": certificate, "tls.key": key };
+    },
+    crash: stop,
+    stop: () => processes.stop(),
+  };
+}
+
+/** A keeper with no engine and no endpoint, which deploys in seconds. It needs `putSecret(…, "admin", credentials)`. */
+export function bareKeeper(
+  stack,
+  name: string,
+  virtual: VirtualApi,
+  { objects = [], hostOptions = {}, ...props }: any,
+) {
+  const host = HostCluster.fromEks(stack, "host", { clusterName: "platform", ...hostOptions });
+  const namespace = new HostNamespace(stack, "namespace", { host, name });
+  const keys = { ca: "ca.crt", certificate: "tls.crt", key: "tls.key" };
+  const admin = { server: virtual.server, secret: { kind: "Secret", name: "admin", optional: true }, keys };
+  const controlPlane = { admin, objects, nodeForwards: [], ready: [] };
+  const images = { keeper: "node" };
+  return {
+    namespace,
+    keeper: new Keeper(stack, "keeper", { namespace, controlPlane, images, url: virtual.server, ...props }),
+  };
+}
+
+export async function putSecret(sandbox: TestSandbox, namespace: string, name: string, values: Record<string, string>) {
+  const secret = { apiVersion: "v1", kind: "Secret", metadata: { name, namespace }, data: secretData(values) };
+  await sandbox.run(["kubectl", "apply", "--filename=-"], { input: JSON.stringify(secret) });
+}
+
+/** The exit status of `virtual-clusters`, and all that it printed. */
+export async function runCommand(sandbox: TestSandbox, ...args: string[]) {
+  const output = await sandbox.run(["sh", "-c", '"$@" 2>&1; echo $?', "-", process.execPath, CLI, ...args]);
+  const [, text, status] = /^([^]*?)(\d+)\n$/.exec(output)!;
+  return { status: Number(status), text };
+}
+
+/** Starts a pod's one container as a process. Its mounts are folders, so only paths and addresses are changed. */
+export async function runPod(sandbox: TestSandbox, namespace: string, spec: any) {
+  const root = sandbox.folder();
+  const [container] = spec.containers;
+  const mounts: string[] = [HOST_TOKEN_FOLDER, ...container.volumeMounts.map((it) => it.mountPath)];
+  const relocate = (text: string) => text.replace(new RegExp(`(?<=^|")(${mounts.join("|")})(?=/|")`, "g"), `${root}$1`);
+  const write = (folder: string, files: Record<string, string | Buffer>) => {
+    mkdirSync(root + folder, { recursive: true });
+    for (const [name, content] of Object.entries(files)) writeFileSync(join(root, folder, name), content);
+  };
+
+  const token = await sandbox.kubectl("create", "token", spec.serviceAccountName, `--namespace=${namespace}`);
+  const { cluster } = JSON.parse(readFileSync(sandbox.host.kubeconfig, "utf8")).clusters[0];
+  write(HOST_TOKEN_FOLDER, {
+    token: token.trim(),
+    "ca.crt": Buffer.from(cluster["certificate-authority-data"], "base64"),
+  });
+  const port = await freePort();
+  for (const { name, mountPath } of container.volumeMounts) {
+    const volume = spec.volumes.find((it) => it.name === name);
+    const files = volume.projected ? { token: "pod-token" } : await filesOf(sandbox, namespace, volume);
+    if (files["settings.json"]) {
+      const settings = JSON.parse(relocate(String(files["settings.json"])));
+      files["settings.json"] = JSON.stringify({ ...settings, listen: { port, host: "127.0.0.1" } });
+    }
+    write(mountPath, files);
+  }
+
+  const agent = await podIdentityAgent();
+  const host = new URL(cluster.server);
+  const env = {
+    ...Object.fromEntries((container.env ?? []).map(({ name, value }) => [name, relocate(value)])),
+    AWS_ENDPOINT_URL: sandbox.record.awsEndpoint,
+    HOME: root,
+    KUBERNETES_SERVICE_HOST: host.hostname,
+    KUBERNETES_SERVICE_PORT: host.port,
+  };
+  if (env.AWS_CONTAINER_CREDENTIALS_FULL_URI) {
+    env.AWS_CONTAINER_CREDENTIALS_FULL_URI = `http://127.0.0.1:${(agent.address() as AddressInfo).port}`;
+  }
+  const command = [process.execPath, ...container.command.slice(1).map(relocate)];
+  const child = spawnTethered(command, ["ignore", "pipe", "pipe"], { env });
+  const pod = {
+    log: "",
+    exit: once(child, "close").then(([code]) => (agent.close(), code)),
+    write,
+    /** What the readiness probe would find: `true`, or what is missing. */
+    readiness: () =>
+      fetch(`http://127.0.0.1:${port}/readyz`).then(
+        async (response): Promise<true | string> => response.ok || response.text(),
+        () => "not listening",
+      ),
+    ready: () =>
+      until("the keeper", async () => (await pod.readiness()) === true, 120).catch(() =>
+        Promise.reject(new Error(pod.log)),
+      ),
+    async stop() {
+      if (child.exitCode === null && child.signalCode === null) process.kill(-child.pid!, "SIGTERM");
+      await pod.exit;
+    },
+  };
+  for (const stream of [child.stdout!, child.stderr!]) stream.on("data", (chunk) => (pod.log += chunk));
+  return pod;
+}
+
+async function filesOf(sandbox: TestSandbox, namespace: string, { secret, configMap }: any) {
+  const object = secret ? `secret/${secret.secretName}` : `configmap/${configMap.name}`;
+  const optional = `--ignore-not-found=${(secret ?? configMap).optional ?? false}`;
+  const found = await sandbox.kubectl("get", object, `--namespace=${namespace}`, "--output=json", optional);
+  const { data, binaryData } = JSON.parse(found || "{}");
+  const decoded = Object.entries<string>((secret ? data : binaryData) ?? {});
+  return { ...data, ...Object.fromEntries(decoded.map(([key, it]) => [key, Buffer.from(it, "base64")])) };
+}
+
+async function podIdentityAgent() {
+  const { accessKeyId: AccessKeyId, secretAccessKey: SecretAccessKey } = credentialsFor(DEFAULT_ACCOUNT);
+  const server = createServer(({ headers }, response) => {
+    const keys = { AccessKeyId, SecretAccessKey, Token: "session", Expiration: new Date(Date.now() + 3600_000) };
+    response.writeHead(headers.authorization === "pod-token" ? 200 : 403).end(JSON.stringify(keys));
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  return server;
+}

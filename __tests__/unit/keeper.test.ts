@@ -1,0 +1,91 @@
+import { TerraformVariable } from "cdktf";
+import { VirtualCluster } from "cdktf-virtual-clusters";
+import { poolFindings } from "../../lib/cli/status/pools";
+import { JOIN_FAILURE, POOL_TAG } from "../../lib/nodes/tags";
+import { resource, resources, synth, testStack } from "../support/synth";
+
+const note = (data = {}, name = "note") => ({ apiVersion: "v1", kind: "ConfigMap", metadata: { name }, data });
+const address = (type: string, block) => `${type}.${block["//"].metadata.uniqueId}`;
+
+function cluster(props = {}) {
+  const { stack, host } = testStack();
+  return { stack, cluster: new VirtualCluster(stack, "payments", { host, ...props }) };
+}
+
+test.each<[object, string]>([
+  [{ joinTokenLifetimeSeconds: 86401 }, "joinTokenLifetimeSeconds is 86401. Give a whole number from 30 to 86400."],
+  [{ drainTimeoutSeconds: -1 }, "drainTimeoutSeconds is -1."],
+  [{ teardown: { timeoutSeconds: 1 } }, "test/payments/teardown: timeoutSeconds is 1."],
+  [{ manifests: note() }, "manifests is not a list."],
+  [{ manifests: [note(), "kind: Pod"] }, "manifests[1] is not an object."],
+  [{ manifests: [{ kind: "List", items: [] }] }, "manifests[0] lacks apiVersion and metadata.name."],
+  [{ manifests: [note({ a: "1" }), note({ a: "2" })] }, "ConfigMap note is given twice, with different content."],
+])("%j is refused", (props, message) => {
+  expect(() => cluster(props)).toThrow(message);
+});
+
+test("a list of manifests cannot be a variable, but a field can", () => {
+  const { stack, cluster: made } = cluster();
+  const variable = new TerraformVariable(stack, "value", {});
+  expect(() => made.keeper.addManifests(variable.listValue as never)).toThrow(
+    "only its fields may be Terraform values",
+  );
+  made.addManifests(note({ a: variable.stringValue }));
+  expect(resource(synth(stack), "kubernetes_secret_v1", "keeper/keeper-secret").data.objects).toContain(
+    '"a":var.value',
+  );
+});
+
+test("published secrets have valid names, each once", () => {
+  const { keeper } = cluster().cluster;
+  expect(() => keeper.addJoinSecret("Team A")).toThrow('a join secret is named "Team A".');
+  expect(() => keeper.addKubeconfig("admin")).toThrow('there is a kubeconfig secret named "admin" already.');
+});
+
+test("pools wait for the keeper's verdict, even on manifests added after them, and outlive the teardown", () => {
+  const { stack, cluster: made } = cluster();
+  made.addNodePool("general", { instanceTypes: ["t3.large"], minSize: 1, maxSize: 1 });
+  made.addManifests(note());
+  const config = synth(stack);
+  const group = resource(config, "aws_autoscaling_group");
+  expect(group.depends_on.join()).toContain("data.kubernetes_config_map_v1.payments_keeper_verdict_result");
+  expect(resource(config, "helm_release", "teardown").depends_on.join()).toContain(
+    address("aws_autoscaling_group", group),
+  );
+});
+
+test("without manifests, Terraform just waits for the keeper's Deployment", () => {
+  const config = synth(cluster().stack);
+  expect(resources(config, "kubernetes_job_v1", "keeper")).toEqual([]);
+  expect(resource(config, "kubernetes_deployment_v1", "keeper").wait_for_rollout).toBeUndefined();
+});
+
+describe("status, of an instance with no node", () => {
+  async function causeOf(state: string, minutes: number, output: string) {
+    const Tags = [{ Key: POOL_TAG, Value: "general" }];
+    const instance = {
+      InstanceId: "i-1",
+      State: { Name: state },
+      LaunchTime: new Date(Date.now() - minutes * 60_000),
+      Tags,
+    };
+    const aws = () => ({ send: async () => ({ Output: Buffer.from(output).toString("base64") }) });
+    const findings = await poolFindings({ aws } as never, [{ Tags }] as never, [instance] as never, new Map());
+    return findings.find(({ instanceId }) => instanceId === "i-1")?.cause;
+  }
+
+  test.each([
+    ["terminated", 20, `[ 9.1] join.sh[7]: ${JOIN_FAILURE}no route\u001b\r\nPowering off`, "no route"],
+    [
+      "running",
+      8,
+      "virtual-clusters: waiting to read the secret: 403\n",
+      'it is still at "waiting to read the secret: 403"',
+    ],
+    ["running", 8, "Linux version 6.8\n", "its user data has not run. Does the image have cloud-init?"],
+    ["running", 1, "Linux version 6.8\n", undefined],
+    ["terminated", 20, "Linux version 6.8\n", undefined],
+  ])("%s after %d minutes, with %j on its console", async (state, minutes, output, cause) => {
+    expect(await causeOf(state, minutes, output)).toBe(cause);
+  });
+});
