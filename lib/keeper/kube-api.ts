@@ -95,7 +95,7 @@ export class KubeApi {
       (JSON.stringify(body) ?? "").replace(/[\u007f-\u009f\u2028\u2029\ufffe\uffff]/g, escaped),
     );
     const headers = {
-      accept: "application/json",
+      accept: "application/json, */*",
       "content-type": type,
       "content-length": payload.length,
       "user-agent": "virtual-clusters",
