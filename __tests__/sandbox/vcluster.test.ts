@@ -1,0 +1,383 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { gunzipSync } from "node:zlib";
+import { DescribeInstanceAttributeCommand, DescribeInstancesCommand, EC2Client } from "@aws-sdk/client-ec2";
+import Ajv from "ajv/dist/2020";
+import { type TerraformStack, TerraformVariable } from "cdktf";
+import {
+  ConfigError,
+  ControlPlane,
+  HostCluster,
+  Network,
+  NodeProvider,
+  PlatformCredentials,
+  VirtualCluster,
+} from "cdktf-virtual-clusters";
+import fc from "fast-check";
+import { parse, stringify } from "yaml";
+import { leaves, merge, valueAt } from "../../lib/core/value-path";
+import { type Call, Principal, deployedRole, requestTags, resourceTags } from "../support/iam";
+import { nodeClaim } from "../support/platform";
+import { type Deployment, useSandbox } from "../support/sandbox";
+import { sharedPath } from "../support/shared";
+import { synth, testStack } from "../support/synth";
+import { SAMPLES, chartValues, describeWithShared, samplePath, vclusterYaml } from "../support/vcluster";
+
+const ELSEWHERE = "eu-west-1";
+const PLATFORM = "--namespace=vcluster-platform";
+const platformHost = (stack: TerraformStack) => HostCluster.fromEks(stack, "host", { clusterName: "platform" });
+
+/**
+ * Files with more of the chart's values, each as the cluster `vcluster-current`. Their expressions then refer only to
+ * what the deployed stack has, so Terraform can evaluate them as outputs of it.
+ */
+function generatedInputs(count: number) {
+  const sample = parse(readFileSync(samplePath("current"), "utf8"));
+  const inputs = fc.sample(fc.tuple(chartValues(), fc.boolean(), fc.boolean()), { seed: 3, numRuns: count });
+  return inputs.flatMap(([values, highAvailability, customized]) => {
+    const { stack, host } = testStack("vcluster");
+    const props = customized && {
+      dns: { upstreams: ["10.0.0.2"], version: "v1.13.1" },
+      images: { mirror: "mirror.example.org/all", overrides: { kubeProxy: "example.org/kube-proxy:1" } },
+      access: { oidc: { issuerUrl: "https://login.example.org", clientId: "kubernetes" } },
+    };
+    try {
+      const { controlPlane } = VirtualCluster.fromVClusterYaml(stack, "vcluster-current", {
+        host,
+        network: new Network(stack, "network"),
+        path: vclusterYaml(stringify(merge(sample, values), { version: "1.1" })),
+        highAvailability,
+        ...props,
+      });
+      const [expression] = synth(stack).resource.helm_release[(controlPlane as any).release.friendlyUniqueId].values;
+      return [{ values, expression }];
+    } catch (error) {
+      if (error instanceof ConfigError) return [];
+      throw error;
+    }
+  });
+}
+
+describeWithShared("the samples, on both engines", () => {
+  const sandbox = useSandbox();
+  const clusters: Record<string, VirtualCluster> = {};
+  let generated: ReturnType<typeof generatedInputs>;
+  let deployment: Deployment;
+  let state: any[];
+
+  const inState = (type: string, cluster: string) =>
+    state.filter((it) => it.address.startsWith(`${type}.${cluster}_`)).map((it) => it.values);
+  const chartRelease = (cluster: string) => inState("helm_release", `${cluster}_control-plane_release`)[0];
+  const valuesOf = (cluster: string) => JSON.parse(chartRelease(cluster).values[0]);
+  const entryOf = (cluster: string) => valuesOf(cluster).privateNodes.autoNodes[0];
+
+  beforeAll(async () => {
+    generated = generatedInputs(60);
+    deployment = sandbox.stack((stack) => {
+      const host = platformHost(stack);
+      const network = new Network(stack, "network");
+      for (const engine of ["vcluster", "nested"] as const) {
+        for (const sample of SAMPLES) {
+          clusters[`${engine}-${sample}`] = VirtualCluster.fromVClusterYaml(stack, `${engine}-${sample}`, {
+            host,
+            path: samplePath(sample),
+            controlPlane: engine === "nested" ? ControlPlane.nested() : undefined,
+            ...(sample === "nlb" ? { region: ELSEWHERE } : { network }),
+          });
+        }
+      }
+      stack.addOverride("output.generated", { value: generated.map((it) => it.expression) });
+    }, "vcluster");
+    state = await (await deployment.apply()).state();
+  });
+
+  test("have an empty second plan", async () => {
+    expect(await deployment.plan()).toEqual([]);
+  });
+
+  test("each have one load balancer, with the file's scheme, and no Service that asks for another", async () => {
+    for (const name of Object.keys(clusters)) {
+      expect(inState("aws_lb", name).map((it) => it.internal)).toEqual([name.endsWith("current")]);
+    }
+    const { items } = await sandbox.get("services", "--all-namespaces");
+    expect(items.filter(({ spec }) => spec.type !== "ClusterIP")).toEqual([]);
+    for (const sample of SAMPLES) expect(valuesOf(`vcluster-${sample}`).controlPlane.service.spec.type).toBeUndefined();
+  });
+
+  test("become node pools within their limits on the nested engine, in the region asked for", () => {
+    const groups = (cluster: string) =>
+      inState("aws_autoscaling_group", cluster)
+        .map(({ region, min_size, max_size, mixed_instances_policy: [policy] }) => {
+          const [{ instance_type }] = policy.launch_template[0].override;
+          return `${instance_type} ${min_size}-${max_size} ${region}`;
+        })
+        .sort();
+    // 58 of 100 CPUs and 200 of 200 GiB.
+    expect(groups("nested-nlb")).toEqual(
+      ["t3.large 0-7", "t3.medium 0-8", "t3.xlarge 0-7"].map((it) => `${it} ${ELSEWHERE}`),
+    );
+    // 62 of 64 CPUs and 248 of 256 GiB.
+    expect(groups("nested-current")).toEqual(
+      ["m6i.large 2-2", "m7g.large 0-11", "m7g.xlarge 0-10"].map((it) => `${it} us-east-1`),
+    );
+  });
+
+  test("hand Helm values that the chart's schema accepts, and so do generated files, with their text intact", async () => {
+    const schema = JSON.parse(readFileSync(sharedPath("data/vcluster-values.schema.json"), "utf8"));
+    const validate = new Ajv({ strict: false, allErrors: true, validateSchema: false }).compile(schema);
+    const evaluated = (await deployment.outputs()).generated.map((it: string) => JSON.parse(it));
+    expect(evaluated.length).toBeGreaterThan(20);
+    for (const values of [...SAMPLES.map((sample) => valuesOf(`vcluster-${sample}`)), ...evaluated]) {
+      expect(validate(values) ? [] : validate.errors).toEqual([]);
+    }
+    generated.forEach(({ values }, index) => {
+      for (const path of leaves(values)) {
+        // In some lists the file's items follow ours.
+        const [given, kept] = [values, evaluated[index]].map((it) => [valueAt(it, path)].flat());
+        expect([path, kept.slice(-given.length)]).toEqual([path, given]);
+      }
+    });
+  });
+
+  test("tell vCluster the endpoint that its nodes can reach", () => {
+    const [{ dns_name }] = inState("aws_lb", "vcluster-nlb");
+    expect(valuesOf("vcluster-nlb").controlPlane.endpoint).toBe(`${dns_name}:443`);
+    expect(valuesOf("vcluster-current").controlPlane.endpoint).toBe("198.18.0.1:6443");
+  });
+
+  test("each get a key of the Platform that is in no state, and a record that a destroy would delete", async () => {
+    const { clusterName } = clusters["vcluster-nlb"];
+    const { spec } = await sandbox.get(`accesskeys/virtual-clusters-${clusterName}`);
+    const { data } = await sandbox.get("secret/vcluster-platform-api-key", `--namespace=${clusterName}`);
+    expect(spec.key).toMatch(/^\w{64}$/);
+    expect([data.accessKey, data.host, data.project].map(atob)).toEqual([
+      spec.key,
+      "loft.vcluster-platform",
+      "default",
+    ]);
+    expect(JSON.stringify(state)).not.toContain(spec.key);
+    const { metadata } = await sandbox.get(`virtualclusterinstances/${clusterName}`, "--namespace=p-default");
+    expect(metadata.annotations["meta.helm.sh/release-name"]).toBe(clusterName);
+  });
+
+  test("share one NodeProvider, whose node types have EC2's figures", async () => {
+    const { spec } = await sandbox.get(`nodeproviders/${entryOf("vcluster-nlb").provider}`);
+    expect(new Set(SAMPLES.map((sample) => entryOf(`vcluster-${sample}`).provider)).size).toBe(1);
+    expect(spec.properties).toEqual({ region: "us-east-1" });
+    expect(
+      spec.terraform.nodeTypes.map(({ name, resources, properties }) => [
+        name,
+        resources,
+        properties["kubernetes.io/arch"],
+      ]),
+    ).toEqual([
+      ["m6i.large", { cpu: "2", memory: "8192Mi" }, "amd64"],
+      ["m7g.large", { cpu: "2", memory: "8192Mi" }, "arm64"],
+      ["m7g.xlarge", { cpu: "4", memory: "16384Mi" }, "arm64"],
+      ["t3.large", { cpu: "2", memory: "8192Mi" }, "amd64"],
+      ["t3.medium", { cpu: "2", memory: "4096Mi" }, "amd64"],
+      ["t3.xlarge", { cpu: "4", memory: "16384Mi" }, "amd64"],
+    ]);
+  });
+
+  describe("the node template", () => {
+    const userData = '#cloud-config\nruncmd: ["echo ${HOME} %{x}"]\n';
+    const ec2 = (resource: string, account = "123456789012") => `arn:aws:ec2:${ELSEWHERE}:${account}:${resource}`;
+    const context = { "aws:RequestedRegion": ELSEWHERE };
+    let instance: any;
+    let parts: any[];
+    let finalState: string;
+    let actions: string[];
+    let tags: Record<string, string>;
+
+    beforeAll(async () => {
+      const client = sandbox.client(EC2Client, { region: ELSEWHERE });
+      const log = join(sandbox.record.folder, "logs", "aws.log");
+      const calls = () => readFileSync(log, "utf8").trimEnd().split("\n");
+      const claim = await nodeClaim(sandbox, valuesOf("vcluster-nlb"), { instanceType: "t3.large", userData });
+      const before = calls().length;
+      const InstanceId = await claim.launch();
+      const read = async () =>
+        (await client.send(new DescribeInstancesCommand({ InstanceIds: [InstanceId] }))).Reservations![0].Instances![0];
+      instance = await read();
+      const { UserData } = await client.send(
+        new DescribeInstanceAttributeCommand({ InstanceId, Attribute: "userData" }),
+      );
+      parts = parse(gunzipSync(Buffer.from(UserData!.Value!, "base64")).toString());
+      await claim.destroy();
+      finalState = (await read()).State!.Name!;
+      actions = [
+        ...new Set(
+          calls()
+            .slice(before)
+            .map((line) => line.split(" ").slice(1).join(":")),
+        ),
+      ];
+      tags = Object.fromEntries(instance.Tags.map(({ Key, Value }) => [Key, Value]));
+    });
+
+    test("launches an instance from our launch template into the cluster's network, and destroys it", () => {
+      const [template] = inState("aws_launch_template", "vcluster-nlb");
+      const subnets = inState("aws_subnet", "vcluster-nlb_network_private").map((it) => it.id);
+      expect(entryOf("vcluster-nlb").properties["virtual-clusters/subnets"].split(" ")).toEqual(subnets);
+      expect(subnets).toContain(instance.SubnetId);
+      expect(instance).toMatchObject({
+        InstanceType: "t3.large",
+        ImageId: template.image_id,
+        State: { Name: "running" },
+      });
+      expect(tags).toMatchObject({
+        "virtual-clusters/cluster": clusters["vcluster-nlb"].clusterName,
+        "virtual-clusters/auto-node": "true",
+      });
+      expect(parts.map((part) => part.content)).toEqual([expect.stringContaining("198.18.0.1:6443"), userData]);
+      expect(finalState).toBe("terminated");
+    });
+
+    test("makes only calls that the cluster's launch role allows, which allows no others", async () => {
+      const role = await deployedRole(sandbox, entryOf("vcluster-nlb").properties["virtual-clusters/role"]);
+      const [template] = inState("aws_launch_template", "vcluster-nlb");
+      const nodeRole = (cluster: string) => inState("aws_iam_role", `${cluster}_auto-nodes_launcher_node-role`)[0].arn;
+      const made = ["instance/i-1", "volume/vol-1", "network-interface/eni-1"].map((it) => ec2(it));
+      const run = (resource: string, more = {}): Call => ({ action: "ec2:RunInstances", resource, context: more });
+      const on = (action: string, its: Record<string, string>): Call => ({
+        action,
+        resource: made[0],
+        context: resourceTags(its),
+      });
+      const tag = (resource: string, more: object): Call => ({
+        action: "ec2:CreateTags",
+        resource,
+        context: { ...more },
+      });
+      const pass = (resource: string, service = "ec2.amazonaws.com"): Call => ({
+        action: "iam:PassRole",
+        resource,
+        context: { "iam:PassedToService": service },
+      });
+      const ours = requestTags(Object.fromEntries(Object.entries(tags).filter(([key]) => !key.startsWith("aws:"))));
+      const scoped = ["ec2:TerminateInstances", "ec2:DescribeInstanceAttribute"];
+      const others = actions.filter((it) => !it.startsWith("sts:") && ![...scoped, "ec2:RunInstances"].includes(it));
+
+      expect(actions).toEqual(expect.arrayContaining(["sts:AssumeRole", "ec2:RunInstances", "ec2:TerminateInstances"]));
+      const needed = [
+        run(template.arn),
+        run(ec2(`image/${template.image_id}`, "")),
+        run(ec2(`subnet/${instance.SubnetId}`)),
+        run(ec2(`security-group/${template.vpc_security_group_ids[0]}`)),
+        ...made.flatMap((it) => [run(it, ours), tag(it, { ...ours, "ec2:CreateAction": "RunInstances" })]),
+        pass(nodeRole("vcluster-nlb")),
+        ...scoped.map((action) => on(action, tags)),
+        ...others.map((action) => ({ action, resource: "*", context })),
+      ];
+      expect(await role.denied(needed)).toEqual([]);
+
+      const neighbours = { ...tags, "virtual-clusters/cluster": clusters["vcluster-minimal"].clusterName };
+      const { "virtual-clusters/auto-node": _, ...ofAPool } = tags;
+      const forbidden = [
+        ...[{}, neighbours, ofAPool].flatMap((its) => scoped.map((action) => on(action, its))),
+        tag(made[0], ours),
+        run(made[0]),
+        run(made[0], requestTags(neighbours)),
+        ...["subnet/subnet-other", "security-group/sg-other", "launch-template/lt-other"].map((it) => run(ec2(it))),
+        run(ec2("image/ami-other", "")),
+        pass(nodeRole("vcluster-minimal")),
+        pass(role.arn),
+        pass(nodeRole("vcluster-nlb"), "lambda.amazonaws.com"),
+        on("ec2:ModifyInstanceAttribute", tags),
+      ];
+      expect(await role.allowed(forbidden)).toEqual([]);
+    });
+
+    test("has a role that only the Platform may assume, whose own role has no permission", async () => {
+      const { arn: resource, trust: resourcePolicy } = await deployedRole(
+        sandbox,
+        entryOf("vcluster-nlb").properties["virtual-clusters/role"],
+      );
+      const [association] = inState("aws_eks_pod_identity_association", "host");
+      expect(association).toMatchObject({ namespace: "vcluster-platform", service_account: "loft" });
+      const platform = await deployedRole(sandbox, association.role_arn);
+      const calls = ["sts:AssumeRole", "sts:TagSession"].map((action) => ({ action, resource, resourcePolicy }));
+      expect(platform.statements).toEqual([]);
+      expect(await platform.denied(calls)).toEqual([]);
+      expect(await Principal.administrator("123456789012").allowed(calls)).toEqual([]);
+    });
+  });
+
+  test("the Platform is restarted until its pods have their role, and then left alone", async () => {
+    const [release] = inState("helm_release", "host_platform-role-vcluster-platform");
+    const { spec } = JSON.parse(release.values[0]).objects.find(({ kind }) => kind === "Job").spec.template;
+    const [{ command, env }] = spec.containers;
+    const {
+      clusters: [{ cluster }],
+    } = JSON.parse(await sandbox.kubectl("config", "view", "--flatten", "--output=json"));
+    const [ca, token] = ["ca.crt", "token"].map((name) => join(sandbox.folder(), name));
+    writeFileSync(ca, atob(cluster["certificate-authority-data"]));
+    writeFileSync(token, (await sandbox.kubectl("create", "token", spec.serviceAccountName, PLATFORM)).trim());
+    const { hostname, port } = new URL(cluster.server);
+    const job = () =>
+      sandbox.run([process.execPath, ...command.slice(1)], {
+        env: {
+          ...Object.fromEntries(env.map(({ name, value }) => [name, value])),
+          KUBERNETES_SERVICE_HOST: hostname,
+          KUBERNETES_SERVICE_PORT: port,
+          NODE_EXTRA_CA_CERTS: ca,
+          TOKEN_FILE: token,
+        },
+      });
+    const variable = "AWS_CONTAINER_CREDENTIALS_FULL_URI";
+    await sandbox.kubectl("set", "env", "deployment/loft", `${variable}-`, PLATFORM);
+    await sandbox.kubectl("scale", "deployment/loft", "--replicas=1", PLATFORM);
+
+    await expect(job()).rejects.toThrow("EKS gives vcluster-platform/loft no role");
+    expect((await sandbox.get("deployment/loft", PLATFORM)).spec.template.metadata.annotations).toHaveProperty([
+      "kubectl.kubernetes.io/restartedAt",
+    ]);
+    // As EKS does to a pod, once the association has spread.
+    await sandbox.kubectl("set", "env", "deployment/loft", `${variable}=set`, PLATFORM);
+    expect(await job()).toBe("");
+  });
+
+  test("another stack is told to share the Platform's role, and can, or can give keys", async () => {
+    const second = sandbox.stack((stack) => new NodeProvider(stack, "ec2", { host: platformHost(stack) }), "second");
+    await expect(second.plan()).rejects.toThrow(/PlatformCredentials\.sharedRole/);
+
+    let keys!: NodeProvider;
+    second.synth((stack) => {
+      const host = platformHost(stack);
+      const shared = new NodeProvider(stack, "ec2", { host, credentials: PlatformCredentials.sharedRole() });
+      const secretAccessKey = new TerraformVariable(stack, "secret", { default: "s3cret", sensitive: true })
+        .stringValue;
+      const credentials = PlatformCredentials.staticKeys({
+        principalArn: "arn:user",
+        accessKeyId: "id",
+        secretAccessKey,
+      });
+      keys = new NodeProvider(stack, "keys", { host, credentials });
+      keys.offer("g5.xlarge", "us-east-1");
+      stack.addOverride("output.role", { value: shared.principalArn });
+    });
+    expect((await (await second.apply()).outputs()).role).toBe(
+      inState("aws_eks_pod_identity_association", "host")[0].role_arn,
+    );
+    const { items } = await sandbox.get(
+      "secrets",
+      PLATFORM,
+      `--selector=terraform.vcluster.com/provider=${keys.providerName}`,
+    );
+    expect(items.map(({ data }) => atob(data.AWS_SECRET_ACCESS_KEY))).toEqual(["s3cret"]);
+    const { spec } = await sandbox.get(`nodeproviders/${keys.providerName}`);
+    expect(spec.terraform.nodeTypes[0].resources).toEqual({ cpu: "4", memory: "16384Mi", "nvidia.com/gpu": "1" });
+  });
+
+  test("a missing Platform stops the plan, and names the engine that needs none", async () => {
+    const controlPlane = ControlPlane.vcluster({ platform: { namespace: "nowhere" } });
+    const lonely = sandbox.stack(
+      (stack) => new VirtualCluster(stack, "demo", { host: platformHost(stack), controlPlane }),
+      "lonely",
+    );
+    await expect(lonely.plan()).rejects.toThrow(
+      /no\s+vCluster\s+Platform[^]*ControlPlane\.nested\(\)\s+needs\s+no\s+licence/,
+    );
+  });
+});
