@@ -1,11 +1,13 @@
 import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { request } from "node:http";
-import type { Socket } from "node:net";
+import { createServer, type Socket } from "node:net";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { controlSocket } from "../../lib/sandbox/boot/control";
 import type { Operations } from "../../lib/sandbox/boot/operations";
+import { splice } from "../../lib/sandbox/boot/splice";
+import { connectToApi } from "../../lib/sandbox/boot/stand-ins/connection";
 import { run } from "../../lib/sandbox/processes";
 import { TestSandbox, TIMEOUT, until } from "./sandbox";
 
@@ -79,7 +81,7 @@ export class BootedSandbox extends TestSandbox {
 
 export class TestCluster {
   constructor(
-    private readonly sandbox: TestSandbox,
+    private readonly sandbox: BootedSandbox,
     readonly kubeconfig: string,
     private readonly prefix: string[],
   ) {}
@@ -104,6 +106,15 @@ export class TestCluster {
       const ready = items.filter(({ status }) => status.conditions?.some(isReady));
       return ready.length >= count && ready;
     });
+  }
+
+  /** A client for this process, which can watch. The kubeconfig must name a public endpoint. */
+  async api() {
+    const { hostname, port } = new URL(connectToApi(this.kubeconfig).url);
+    const path = join(this.sandbox.folder(), "api");
+    const relay = createServer((socket) => splice(socket, this.sandbox.connect(hostname, Number(port || 443))));
+    await once(relay.listen(path).unref(), "listening");
+    return connectToApi(this.kubeconfig, { path });
   }
 
   private command(args: string[]) {

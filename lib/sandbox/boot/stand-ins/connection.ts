@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import type { AgentOptions } from "node:https";
 import { dirname, resolve } from "node:path";
 import { KubeClient } from "../../host/client";
 
@@ -8,7 +9,7 @@ type Section = Readonly<Record<string, string | undefined>>;
 export const GO_TRUST = { allowPartialTrustChain: true };
 
 /** A client by a kubeconfig in JSON or, without one, by the pod's service account. */
-export function connectToApi(kubeconfig: string): KubeClient {
+export function connectToApi(kubeconfig: string, options: AgentOptions = {}): KubeClient {
   const read = (file = ""): string => file && readFileSync(resolve(dirname(kubeconfig), file), "utf8");
   if (!kubeconfig) {
     const { KUBERNETES_SERVICE_HOST, KUBERNETES_SERVICE_PORT } = process.env;
@@ -22,7 +23,7 @@ export function connectToApi(kubeconfig: string): KubeClient {
   };
   const [{ cluster }] = clusters;
   const [{ user }] = users;
-  const tls = { ...GO_TRUST, cert: read(user["client-certificate"]), key: read(user["client-key"]) };
+  const tls = { ...GO_TRUST, ...options, cert: read(user["client-certificate"]), key: read(user["client-key"]) };
   const ca = read(cluster["certificate-authority"]) || atob(cluster["certificate-authority-data"] ?? "");
-  return new KubeClient(cluster.server ?? "", ca, read(user.tokenFile), tls);
+  return new KubeClient(cluster.server ?? "", ca, user.token ?? read(user.tokenFile), tls);
 }
