@@ -9,6 +9,7 @@ import type { ControlPlaneSettings, IControlPlane } from "../control-plane/types
 import { ConfigError } from "../core/errors";
 import type { KubernetesObject } from "../core/kubernetes";
 import { uniqueName } from "../core/names";
+import { withoutStackTraces } from "../core/stack-traces";
 import { Endpoint } from "../endpoint/endpoint";
 import { HostNamespace } from "../host/host-namespace";
 import type { IGrantable } from "../identity/policy";
@@ -57,6 +58,7 @@ export class VirtualCluster extends Construct {
 
   constructor(scope: Construct, id: string, props: VirtualClusterProps) {
     super(scope, id);
+    using _ = withoutStackTraces();
     const resolved = resolveSettings(this, props);
     const { host, controlPlane: engine = ControlPlane.nested(), sharedWith } = props;
     const { images } = resolved;
@@ -120,6 +122,7 @@ export class VirtualCluster extends Construct {
 
   /** Adds EC2 instances that join the cluster. */
   public addNodePool(id: string, options: NodePoolOptions): NodePool {
+    using _ = withoutStackTraces();
     return this.nodes.addNodePool(id, options);
   }
 

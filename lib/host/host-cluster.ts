@@ -7,6 +7,7 @@ import { Construct } from "constructs";
 import type { IBackupStore } from "../core/backup-store";
 import { refuse } from "../core/errors";
 import { AwsEnvironment } from "../core/stack";
+import { withoutStackTraces } from "../core/stack-traces";
 import { expr, listExpr, mapExpr, text } from "../core/terraform";
 import { type Connection, connectToEks, hostProviders } from "./connection";
 import { findLoadBalancerSubnets } from "./load-balancer-subnets";
@@ -138,6 +139,7 @@ export class HostCluster extends Construct implements IHostCluster {
     describe: (host: HostCluster) => HostFacts,
   ) {
     super(scope, id);
+    using _ = withoutStackTraces();
     this.region = options.region ?? AwsEnvironment.of(this).region;
     this.storageClass = options.storageClass;
     this.backupStore = options.backupStore;
