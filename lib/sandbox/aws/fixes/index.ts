@@ -5,6 +5,7 @@ import { launchTemplateTags } from "./launch-template-tags";
 import { privateLinkRules } from "./load-balancers";
 import { keepMixedInstances } from "./mixed-instances";
 import { ruleDescriptions } from "./rule-descriptions";
+import { tlsOnlyBuckets } from "./tls-only-buckets";
 import { ubuntuImages } from "./ubuntu-images";
 
 /** Where moto differs from AWS in a way that a stack would notice. */
@@ -16,6 +17,7 @@ export function fixes(): Handler[] {
     keepMixedInstances(),
     launchTemplateTags,
     ruleDescriptions(),
+    tlsOnlyBuckets(),
     ubuntuImages(),
   ];
 }
