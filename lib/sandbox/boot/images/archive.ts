@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { createReadStream, mkdirSync, renameSync, rmSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { cp } from "node:fs/promises";
+import { basename, join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { run } from "../../processes";
 import { AWS_URL } from "../addresses";
@@ -37,8 +38,13 @@ export async function packLayer(archive: string, folder: string): Promise<Blob> 
 }
 
 /** Writes images as a tar file of an OCI image layout, which `ctr images import` reads. */
-export async function writeArchive(archive: string, images: readonly ResolvedImage[]): Promise<void> {
+export async function writeArchive(
+  archive: string,
+  images: readonly ResolvedImage[],
+  layerFiles: readonly string[] = [],
+): Promise<void> {
   const folder = layout(archive);
+  for (const file of layerFiles) await cp(file, join(folder, "blobs/sha256", basename(file)));
   const document = (kind: string, value: object): Blob => {
     const text = JSON.stringify(value);
     const name = createHash("sha256").update(text).digest("hex");

@@ -1,5 +1,5 @@
 import { copyFileSync, mkdirSync, readdirSync, readFileSync, readlinkSync, rmSync, statSync } from "node:fs";
-import { symlinkSync, writeFileSync } from "node:fs";
+import { lstatSync, symlinkSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { DEFAULT_KUBERNETES_VERSION } from "../../../core/versions";
 import { run } from "../../processes";
@@ -15,8 +15,9 @@ import { fillLayer, type LayerName, recipe } from "./layers";
 /** Where a machine finds the stores that its own links into. */
 export const STORES_IN_MACHINE = "/var/lib/image-stores";
 
+const BLOBS = "io.containerd.content.v1.content/blobs/sha256";
 /** The entries of these folders never change once written, so a clone links to them. */
-const IMMUTABLE = ["io.containerd.content.v1.content/blobs/sha256", "io.containerd.snapshotter.v1.overlayfs/snapshots"];
+const IMMUTABLE = [BLOBS, "io.containerd.snapshotter.v1.overlayfs/snapshots"];
 const DATABASES = ["io.containerd.metadata.v1.bolt/meta.db", "io.containerd.snapshotter.v1.overlayfs/metadata.db"];
 
 export function storesFolder(): string {
@@ -71,6 +72,15 @@ export class ImageStore {
       ...image,
       layers: (image.layers ?? []).flatMap((name) => this.blobs[name] ?? []),
     }));
+  }
+
+  /** The files of the large layers that this store has and an earlier one lacks. */
+  public layersSince(earlier: ImageStore): string[] {
+    const added = Object.entries(this.blobs).filter(([name]) => !(name in earlier.blobs));
+    return added.map(([, { digest }]) => {
+      const file = join(this.folder, BLOBS, digest.replace("sha256:", ""));
+      return lstatSync(file).isSymbolicLink() ? readlinkSync(file).replace(STORES_IN_MACHINE, storesFolder()) : file;
+    });
   }
 
   private async withLayersOf(images: readonly ImageSpec[]): Promise<ImageStore> {

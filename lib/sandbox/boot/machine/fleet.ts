@@ -76,7 +76,7 @@ export class Fleet {
     this.store = after.catch(() => before);
     const running = this.all;
     const archive = join(this.workspace.folder, `images-${fingerprint(images)}.tar`);
-    await writeArchive(archive, (await after).resolve(images));
+    await writeArchive(archive, (await after).resolve(images), (await after).layersSince(await before));
     await Promise.all(running.map((machine) => importArchive(machine, archive)));
     rmSync(archive);
   }
