@@ -5,6 +5,7 @@ import { launchTemplateTags } from "./launch-template-tags";
 import { privateLinkRules } from "./load-balancers";
 import { keepMixedInstances } from "./mixed-instances";
 import { ruleDescriptions } from "./rule-descriptions";
+import { sharedSecrets } from "./shared-secrets";
 import { tlsOnlyBuckets } from "./tls-only-buckets";
 import { ubuntuImages } from "./ubuntu-images";
 
@@ -17,6 +18,7 @@ export function fixes(): Handler[] {
     keepMixedInstances(),
     launchTemplateTags,
     ruleDescriptions(),
+    sharedSecrets,
     tlsOnlyBuckets(),
     ubuntuImages(),
   ];
