@@ -1,5 +1,6 @@
 /** Decides, from a deployed state, whether AWS would let a connection through: by security groups, ACLs and routes. */
 import { IPv4 } from "ipaddr.js";
+import { NODE_PORTS } from "../../lib/network/ports";
 
 interface Resource {
   address: string;
@@ -73,6 +74,8 @@ export class Flows {
     const source = local ? from.address : this.leavesAs(from);
     const target = local ? to.address : this.reachedAt(to);
     if (!source || !target) return false;
+    // The overlay answers with packets of its own, to the same port.
+    const replyPort = protocol === "udp" && port === NODE_PORTS.vxlan.port ? port : REPLY_PORT;
     const crossesAcl = !local || from.subnetId !== to.subnetId;
     return (
       this.groupsAllow("egress", from, { address: target, groups: local ? to.groups : [] }, protocol, port) &&
@@ -80,8 +83,8 @@ export class Flows {
       (!crossesAcl ||
         (this.aclAllows(from, true, target, protocol, port) &&
           this.aclAllows(to, false, source, protocol, port) &&
-          this.aclAllows(to, true, source, protocol, REPLY_PORT) &&
-          this.aclAllows(from, false, target, protocol, REPLY_PORT)))
+          this.aclAllows(to, true, source, protocol, replyPort) &&
+          this.aclAllows(from, false, target, protocol, replyPort)))
     );
   }
 
