@@ -20,6 +20,8 @@ export interface Call {
   resourcePolicy?: object | string;
   /** @default - the one in the ARN, or else the caller's */
   resourceAccount?: string;
+  /** Evaluates the call as given, where the simulator's table of resource types has a gap. Not with `resourcePolicy`. */
+  unchecked?: boolean;
 }
 
 export interface Statement {
@@ -56,25 +58,24 @@ export class Principal {
   }
 
   /** Fails, rather than answering no, for an invalid policy, an unknown action or an ARN that the action cannot take. */
-  async may({ action, resource, context, resourcePolicy, resourceAccount }: Call): Promise<boolean> {
-    const { runSimulation } = require("@cloud-copilot/iam-simulate");
+  async may({ action, resource, context, resourcePolicy, resourceAccount, unchecked }: Call): Promise<boolean> {
+    const { runSimulation, runUnsafeSimulation } = require("@cloud-copilot/iam-simulate");
     const account = accountOf(this.arn);
     const caller = /:(role|user)\//.test(this.arn) && { "aws:PrincipalArn": this.arn, "aws:PrincipalAccount": account };
-    const result = await runSimulation(
-      {
-        request: {
-          principal: this.arn,
-          action,
-          resource: { resource, accountId: resourceAccount ?? (accountOf(resource) || account) },
-          contextVariables: { ...caller, ...context },
-        },
-        identityPolicies: this.policies.map((policy, index) => ({ name: `policy-${index}`, policy })),
-        resourcePolicy: resourcePolicy && parsed(resourcePolicy),
-        serviceControlPolicies: [],
-        resourceControlPolicies: [],
+    const simulation = {
+      request: {
+        principal: this.arn,
+        action,
+        resource: { resource, accountId: resourceAccount ?? (accountOf(resource) || account) },
+        contextVariables: { ...caller, ...context },
       },
-      {},
-    );
+      identityPolicies: this.policies.map((policy, index) => ({ name: `policy-${index}`, policy })),
+      resourcePolicy: resourcePolicy && parsed(resourcePolicy),
+      serviceControlPolicies: [],
+      resourceControlPolicies: [],
+    };
+    if (unchecked) return runUnsafeSimulation(simulation, {}) === "Allowed";
+    const result = await runSimulation(simulation, {});
     if (result.resultType === "error") throw new Error(`${action} on ${resource}: ${JSON.stringify(result.errors)}`);
     return result.overallResult === "Allowed";
   }

@@ -3,7 +3,7 @@ import { rule } from "../../core/rbac";
 import { type Container, flags } from "../../host/pod-template";
 import type { Deployment } from "../../host/workload";
 import { Controller, type ControllerProps, EVENTS, READ } from "./controller";
-import { DRIVER_PROGRAM, ebsObjects } from "./ebs-objects";
+import { DRIVER_PROGRAM, ebsObjects, secondDefaultProblems } from "./ebs-objects";
 
 export interface EbsCsiOptions {
   /**
@@ -42,6 +42,8 @@ export class EbsCsi extends Controller {
       LEASES,
     );
     props.keeper.addObjects(ebsObjects(images, defaultClass));
+    // Manifests may be added until synth.
+    if (defaultClass) this.node.addValidation({ validate: () => secondDefaultProblems(props.keeper.allObjects) });
 
     const driver = this.inNodesAccount({
       name: "driver",

@@ -1,4 +1,5 @@
 /** What the EBS CSI driver has inside the cluster. */
+import { Token } from "cdktf";
 import type { KubernetesObject } from "../../core/kubernetes";
 import { NODE_NAME, nodeAgent } from "../../core/node-agent";
 import { accountSubject, permit, rule, serviceAccount } from "../../core/rbac";
@@ -7,8 +8,9 @@ import { flags } from "../../host/pod-template";
 import { READ } from "./controller";
 
 export const DRIVER_PROGRAM = "/bin/aws-ebs-csi-driver";
-export const DEFAULT_CLASS_ANNOTATION = "storageclass.kubernetes.io/is-default-class";
 
+const DEFAULT_CLASS_ANNOTATION = "storageclass.kubernetes.io/is-default-class";
+const CLASS = "gp3";
 const DRIVER = "ebs.csi.aws.com";
 const AGENT = "ebs-csi-node";
 const KUBELET = "/var/lib/kubelet";
@@ -28,7 +30,7 @@ export function ebsObjects(images: Images, defaultClass: boolean): KubernetesObj
     {
       apiVersion,
       kind: "StorageClass",
-      metadata: { name: "gp3", annotations: { [DEFAULT_CLASS_ANNOTATION]: String(defaultClass) } },
+      metadata: { name: CLASS, annotations: { [DEFAULT_CLASS_ANNOTATION]: String(defaultClass) } },
       provisioner: DRIVER,
       parameters: { type: "gp3", encrypted: "true" },
       // A volume lives in one zone, which must be the one that its pod is given.
@@ -39,6 +41,17 @@ export function ebsObjects(images: Images, defaultClass: boolean): KubernetesObj
     ...permit(`virtual-clusters:${AGENT}`, rules, [accountSubject(AGENT)]),
     agent(images),
   ];
+}
+
+/** Of two defaults Kubernetes takes the newer, whichever that happens to be. */
+export function secondDefaultProblems(objects: readonly KubernetesObject[]): string[] {
+  return objects
+    .filter(({ kind, metadata }) => kind === "StorageClass" && metadata.name !== CLASS)
+    .filter(({ metadata }) => metadata.annotations?.[DEFAULT_CLASS_ANNOTATION] === "true")
+    .map(({ metadata: { name } }) => (Token.isUnresolved(name) ? "of yours" : `"${name}"`))
+    .map(
+      (name) => `the StorageClass ${name} is a second default, beside "${CLASS}". Set ebsCsi: { defaultClass: false }.`,
+    );
 }
 
 function agent(images: Images): KubernetesObject {
