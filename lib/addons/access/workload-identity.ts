@@ -2,6 +2,7 @@ import { IamOpenidConnectProvider } from "@cdktf/provider-aws/lib/iam-openid-con
 import { type ITerraformDependable, Token } from "cdktf";
 import { Construct } from "constructs";
 import { refuse } from "../../core/errors";
+import { AwsEnvironment } from "../../core/stack";
 import { expr } from "../../core/terraform";
 import { Role } from "../../identity/role";
 import { namespaceProblem, serviceAccountProblem } from "./names";
@@ -78,12 +79,14 @@ export class ServiceAccountRole extends Role {
   constructor(scope: Construct, id: string, props: ServiceAccountRoleProps) {
     const { identity, namespace, serviceAccount } = props;
     const issuer = expr`trimprefix(${identity.issuerUrl}, "https://")`;
+    // No reference to the provider, which waits for the keeper: the keeper's manifests may name this role.
+    const providerArn = AwsEnvironment.of(scope).arn("iam", `oidc-provider/${issuer}`, { region: "" });
     super(scope, id, {
       roleName: props.roleName,
       trust: [
         {
           actions: ["sts:AssumeRoleWithWebIdentity"],
-          principals: { Federated: identity.provider.arn },
+          principals: { Federated: providerArn },
           conditions: {
             StringEquals: {
               [`${issuer}:aud`]: AUDIENCE,
