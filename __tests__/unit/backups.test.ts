@@ -1,5 +1,5 @@
 import { TerraformVariable } from "cdktf";
-import { BackupStore, HostCluster, VirtualCluster } from "cdktf-virtual-clusters";
+import { BackupStore, ControlPlane, HostCluster, VirtualCluster } from "cdktf-virtual-clusters";
 import { judgeBackups } from "../../lib/cli/status/backups";
 import { resource, resources, synth, testStack } from "../support/synth";
 
@@ -24,6 +24,7 @@ describe("what is refused", () => {
     [{ restoreFrom: BACKUP.replace("0102", "1302") }, undefined, "restoreFrom is"],
     [{ restoreFrom: BACKUP.replace("jsonl", "tar") }, undefined, "ends in .jsonl.gz"],
     [(stack) => ({ restoreFrom: new TerraformVariable(stack, "v", {}).stringValue }), undefined, "needed at synth"],
+    [{ controlPlane: ControlPlane.vcluster(), restoreFrom: BACKUP }, undefined, "only into a running cluster"],
     [{}, (stack) => new BackupStore(stack, "store"), "Move it to a stack of its own."],
     [{}, { bucketName: "s3://store" }, 'bucketName is "s3://store".'],
     [{}, { bucketName: "store", kmsKeyArn: "alias/backups" }, "Give the key's ARN"],
@@ -60,6 +61,28 @@ test("backup pods get no signing key, no CA key and no administrator's certifica
     encryption: undefined,
     "service-account": ["tls.crt"],
   });
+});
+
+test("on vCluster the pod may file requests on the host, and reads nothing from the store", () => {
+  const config = cluster({ controlPlane: ControlPlane.vcluster() });
+  const { spec } = resource(config, "kubernetes_cron_job_v1").spec.job_template.spec.template;
+  expect(spec.container[0].command.slice(-2)).toEqual(["vcluster-snapshots", "save"]);
+  expect(spec.automount_service_account_token).toBe(true);
+  expect(resource(config, "kubernetes_role_v1", "/backups/").rule).toMatchObject([
+    { resources: ["secrets"], verbs: ["create"] },
+    { resources: ["configmaps"], verbs: ["create", "get"] },
+  ]);
+  const { policy } = resource(config, "aws_iam_role_policy", "/backups/");
+  expect(policy.match(/s3:[A-Z]\w+/g)).toEqual(["s3:PutObject", "s3:AbortMultipartUpload"]);
+});
+
+test("a customer key is granted, for use through S3 in the store's region", () => {
+  const kmsKeyArn = "arn:aws:kms:eu-west-1:123456789012:key/1234";
+  const config = cluster({ restoreFrom: BACKUP }, { bucketName: "store", region: "eu-west-1", kmsKeyArn });
+  const policyOf = (pod: string) => resource(config, "aws_iam_role_policy", `/backups/${pod}/`).policy;
+  const scope = `"Resource":["${kmsKeyArn}"],"Condition":{"StringLike":{"kms:ViaService":"s3.eu-west-1.*"}}`;
+  expect(policyOf("schedule")).toContain(`["kms:Decrypt","kms:GenerateDataKey"],${scope}`);
+  expect(policyOf("restore")).toContain(`["kms:Decrypt"],${scope}`);
 });
 
 test("a store's options reach its bucket", () => {
