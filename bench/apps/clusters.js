@@ -1,9 +1,9 @@
 // A stack for each cluster, as a user writes it. Arguments: clusters, pools in each, own machines in each.
 const { AwsProvider } = require("@cdktf/provider-aws/lib/provider");
 const { App, TerraformStack } = require("cdktf");
-const { HostCluster, VirtualCluster } = require("cdktf-virtual-clusters");
+const { AddressPool, HostCluster, VirtualCluster } = require("cdktf-virtual-clusters");
 
-const [clusters, pools] = process.argv.slice(2).map(Number);
+const [clusters, pools, machines] = process.argv.slice(2).map(Number);
 const app = new App();
 for (let i = 0; i < clusters; i++) {
   const stack = new TerraformStack(app, `team-${i}`);
@@ -12,6 +12,11 @@ for (let i = 0; i < clusters; i++) {
   const cluster = new VirtualCluster(stack, "cluster", { host });
   for (let pool = 0; pool < pools; pool++) {
     cluster.addNodePool(`pool-${pool}`, { instanceTypes: ["t3.large"], minSize: 2, maxSize: 10 });
+  }
+  if (machines) {
+    const addresses = new AddressPool(stack, "addresses", { cidr: "192.168.0.0/20", gateway: "192.168.0.1" });
+    const metal = cluster.addMachineClass("metal", { devices: [{ name: "eth0", addressPools: [addresses] }] });
+    for (let machine = 1; machine <= machines; machine++) metal.addMachine(`metal-${machine}`);
   }
 }
 app.synth();
