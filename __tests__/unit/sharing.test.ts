@@ -52,9 +52,7 @@ test("the stored example has every field of today's handoff", () => {
           ? []
           : [key],
     );
-  expect(
-    fields(platform({ cloudController: true, ebsCsi: true, autoscaler: true }).cluster.handoff).toSorted(),
-  ).toEqual(fields(handoff).toSorted());
+  expect(fields(platform().cluster.handoff).toSorted()).toEqual(fields(handoff).toSorted());
 });
 
 test.each([

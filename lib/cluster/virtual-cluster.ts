@@ -73,9 +73,6 @@ export class VirtualCluster extends Construct {
     new Safeguards(this, "safeguards", { ...props, ...resolved, namespace, region, engine: engine.name });
     const endpoint = (this.endpoint = new Endpoint(this, "endpoint", { ...props.endpoint, namespace }));
     const addons = (this.addons = new Addons(this, "addons", {
-      cloudController: false,
-      ebsCsi: false,
-      autoscaler: false,
       ...props,
       namespace,
       images,
