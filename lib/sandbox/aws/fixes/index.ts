@@ -1,6 +1,7 @@
 import type { Handler } from "../handler";
 import { aclIcmp } from "./acl-icmp";
 import { bucketTags } from "./bucket-tags";
+import { distributionConfigs } from "./distributions";
 import { launchTemplateTags } from "./launch-template-tags";
 import { privateLinkRules } from "./load-balancers";
 import { keepMixedInstances } from "./mixed-instances";
@@ -14,6 +15,7 @@ export function fixes(): Handler[] {
   return [
     aclIcmp(),
     bucketTags,
+    distributionConfigs(),
     privateLinkRules(),
     keepMixedInstances(),
     launchTemplateTags,
