@@ -18,3 +18,6 @@ export const MIRROR_NAME = "mirror.sandbox.test";
 export const UPLINK_PREFIX = "203.0.113";
 export const LOAD_BALANCER_PREFIX = "198.51.100";
 export const HOST_PREFIX = "10.100.240";
+
+/** Where the host's nodes and pods reach its API. As on EKS, that is in the host's VPC. */
+export const HOST_API = { address: `${HOST_PREFIX}.1`, port: 443 };

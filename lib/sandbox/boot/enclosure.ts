@@ -14,6 +14,7 @@ import type { PortalReply, PortalRequest } from "./stand-ins/portal";
  */
 export class Enclosure {
   private readonly waiting = new Map<number, (reply: PortalReply, handle: unknown) => void>();
+  private readonly rulesets = new Map<string | undefined, string>();
   private requests = 0;
 
   private constructor(
@@ -68,6 +69,13 @@ export class Enclosure {
   /** Runs `ip` commands, one a line. */
   public async ip(commands: readonly string[], namespace?: string): Promise<void> {
     await this.run(["ip", "-batch", "-"], { namespace, input: commands.join("\n") });
+  }
+
+  /** Loads nftables rules, unless they are the ones that it loaded there last. */
+  public async nft(ruleset: string, namespace?: string): Promise<void> {
+    if (this.rulesets.get(namespace) === ruleset) return;
+    await this.run(["nft", "--file", "-"], { namespace, input: ruleset });
+    this.rulesets.set(namespace, ruleset);
   }
 
   /** A server of this process's that listens in the enclosure's network. Port 0 takes a free one. */

@@ -4,14 +4,15 @@ import { join } from "node:path";
 import { run, until } from "../processes";
 import type { Placement, PodRuntime, RunningSandbox, Workspace } from "../runtime";
 import { installTool, toolPath } from "../tools/install";
-import { AWS_PORT, POD_IDENTITY_ADDRESS, SERVICES_ADDRESS } from "./addresses";
+import { AWS_PORT, HOST_API, POD_IDENTITY_ADDRESS, SERVICES_ADDRESS } from "./addresses";
 import { Cloud } from "./aws/cloud";
 import { Instances } from "./aws/instances";
 import { controlSocket, serveControl } from "./control";
 import { Enclosure } from "./enclosure";
+import { enforceNetworkPolicies } from "./host/network-policies";
 import { HostNodes } from "./host/nodes";
 import { podIdentityAgent } from "./host/pod-identity";
-import { API_PORT, installServices } from "./host/services";
+import { installServices } from "./host/services";
 import { bindTargetGroups } from "./host/target-groups";
 import { addVersionsOnDemand } from "./host/versions";
 import { provisionVolumes } from "./host/volumes";
@@ -78,6 +79,7 @@ async function prepare(workspace: Workspace): Promise<{ placement: Placement; st
     });
     provisionVolumes(host.client, fleet, signal, report);
     addVersionsOnDemand(host.client, fleet, signal, report);
+    enforceNetworkPolicies(host.client, hostNodes, signal, report);
     bindTargetGroups(host.client, cloud, signal, report);
     const updates = [networks, instances].map((part) => reconciler(() => part.update(), report, signal));
     cloud.onChange = () => updates.forEach((update) => update());
@@ -111,15 +113,15 @@ async function openServices(
   cloud: Cloud,
   { folder, awsEndpoint, host }: RunningSandbox,
 ): Promise<void> {
-  for (const [url, servicePort] of [
-    [awsEndpoint, AWS_PORT],
-    [host.client.url, API_PORT],
+  for (const [url, service] of [
+    [awsEndpoint, { address: SERVICES_ADDRESS, port: AWS_PORT }],
+    [host.client.url, HOST_API],
   ] as const) {
     const { hostname, port } = new URL(url);
     const relay = (socket: Socket): void =>
       splice(socket, connect({ host: hostname, port: Number(port), noDelay: true }));
     await enclosure.listen(hostname, Number(port), relay);
-    await enclosure.listen(SERVICES_ADDRESS, servicePort, relay);
+    await enclosure.listen(service.address, service.port, relay);
   }
   const mirror = httpService((request) => serveFolder(join(folder, "mirror"), request));
   const agent = httpService((request) => podIdentityAgent(host, cloud, request));

@@ -2,6 +2,7 @@ import * as ec2 from "@aws-sdk/client-ec2";
 import * as elb from "@aws-sdk/client-elastic-load-balancing-v2";
 import * as route53 from "@aws-sdk/client-route-53";
 import type { Forwarding } from "../network/firewall";
+import { addressIn } from "../network/ipv4";
 import type { Names } from "../network/resolver";
 import type { Cloud, Scope } from "./cloud";
 
@@ -10,7 +11,9 @@ export interface LoadBalancer {
   readonly dnsName: string;
   readonly vpcId: string;
   readonly internal: boolean;
-  readonly listeners: readonly Omit<Forwarding, "address">[];
+  /** An address in its first subnet. */
+  readonly source: string;
+  readonly listeners: readonly Pick<Forwarding, "port" | "targets">[];
 }
 
 export interface Zone {
@@ -55,7 +58,10 @@ export async function endpointServices(cloud: Cloud, scope: Scope): Promise<ec2.
 export async function loadBalancers(cloud: Cloud, scope: Scope): Promise<LoadBalancer[]> {
   const client = cloud.client(elb.ElasticLoadBalancingV2Client, scope);
   const { LoadBalancers = [] } = await client.send(new elb.DescribeLoadBalancersCommand());
-  const describe = async ({ LoadBalancerArn, DNSName, VpcId, Scheme }: elb.LoadBalancer): Promise<LoadBalancer> => {
+  const describe = async (balancer: elb.LoadBalancer): Promise<LoadBalancer> => {
+    const { LoadBalancerArn, DNSName, VpcId, Scheme, AvailabilityZones } = balancer;
+    const Filters = [{ Name: "subnet-id", Values: [AvailabilityZones?.[0]?.SubnetId ?? ""] }];
+    const { Subnets } = await cloud.client(ec2.EC2Client, scope).send(new ec2.DescribeSubnetsCommand({ Filters }));
     const { Listeners = [] } = await client.send(new elb.DescribeListenersCommand({ LoadBalancerArn }));
     const listeners = Listeners.map(async ({ Port = 0, DefaultActions: [action] = [] }) => {
       const group = action?.TargetGroupArn ?? action?.ForwardConfig?.TargetGroups?.[0]?.TargetGroupArn;
@@ -66,6 +72,7 @@ export async function loadBalancers(cloud: Cloud, scope: Scope): Promise<LoadBal
       dnsName: dnsName(DNSName),
       vpcId: VpcId ?? "",
       internal: Scheme === "internal",
+      source: addressIn(Subnets?.[0]?.CidrBlock ?? "0.0.0.0/24", -2),
       listeners: await Promise.all(listeners),
     };
   };

@@ -5,17 +5,18 @@ import { DEFAULT_REGION } from "../../aws/accounts";
 import type { KubeClient } from "../../host/client";
 import { until } from "../../processes";
 import type { InstallOptions } from "../../tools/install";
-import { HOST_PREFIX, SERVICES_ADDRESS } from "../addresses";
+import { HOST_API, HOST_PREFIX, SERVICES_ADDRESS } from "../addresses";
 import type { Enclosure } from "../enclosure";
 import type { FileTree } from "../file-tree";
 import type { Fleet } from "../machine/fleet";
 import { kubernetesPrograms } from "../machine/system";
 import { Link } from "../network/link";
 import { HOST_SEGMENT } from "../network/router";
-import { API_PORT, DNS_SERVICE_ADDRESS } from "./services";
+import { DNS_SERVICE_ADDRESS } from "./services";
 
 /** The machines that are the host cluster's nodes. As on EKS, their pods have addresses of the host's VPC. */
 export class HostNodes {
+  private readonly links: Link[] = [];
   private count = 0;
 
   constructor(
@@ -56,15 +57,21 @@ export class HostNodes {
       const { status } = await this.client.call<Node>("GET", path).catch((): Node => ({}));
       return status?.conditions.some(({ type, status }) => type === "Ready" && status === "True");
     });
+    this.links.push(link);
     // The host has no node controller to lift the taint with which a node is admitted.
     await this.client.call("PATCH", path, { spec: { taints: [] } });
     return name;
   }
 
+  /** Loads these nftables rules on every node. */
+  public async filter(ruleset: string): Promise<void> {
+    for (const { namespace } of this.links) await this.enclosure.nft(ruleset, namespace);
+  }
+
   private configuration(pods: string): FileTree {
     const { caCertificate, token } = this.client;
     const cluster = {
-      server: `https://${SERVICES_ADDRESS}:${API_PORT}`,
+      server: `https://${HOST_API.address}:${HOST_API.port}`,
       "tls-server-name": "kubernetes.default.svc",
       "certificate-authority-data": Buffer.from(caCertificate).toString("base64"),
     };

@@ -1,9 +1,6 @@
 import { DEFAULT_KUBERNETES_VERSION, pinnedImages } from "../../../core/versions";
 import type { KubeClient } from "../../host/client";
-import { SERVICES_ADDRESS } from "../addresses";
-
-/** The port on which the host's nodes and pods reach its API. */
-export const API_PORT = 6443;
+import { HOST_API } from "../addresses";
 
 export const DNS_SERVICE_ADDRESS = "172.20.0.10";
 
@@ -25,8 +22,8 @@ export async function installServices(client: KubeClient): Promise<void> {
   await client.call("POST", "/apis/discovery.k8s.io/v1/namespaces/default/endpointslices", {
     metadata: { name: "kubernetes", labels: { "kubernetes.io/service-name": "kubernetes" } },
     addressType: "IPv4",
-    endpoints: [{ addresses: [SERVICES_ADDRESS] }],
-    ports: [{ name: "https", port: API_PORT }],
+    endpoints: [{ addresses: [HOST_API.address] }],
+    ports: [{ name: "https", port: HOST_API.port }],
   });
 
   const system = "/api/v1/namespaces/kube-system";

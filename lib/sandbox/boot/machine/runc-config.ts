@@ -32,6 +32,7 @@ export function runcConfig({ cgroup, networkNamespace, writable, readOnly }: Run
   const kernelSettings = readdirSync("/proc/sys").filter((name) => name !== "net");
   return {
     ociVersion: "1.0.2",
+    hostname: "localhost",
     root: { path: "root" },
     process: {
       terminal: true,

@@ -1,11 +1,14 @@
 import { AWS_PORT, METADATA_ADDRESS, SERVICES_ADDRESS } from "../addresses";
 
-/** One permission of a security group, with the groups that it names turned into their members' addresses. */
+const ESTABLISHED = "ct state established,related accept";
+
+/** One permission of a security group or a network policy, with what it selects turned into addresses. */
 export interface Permission {
   /** As EC2 gives it: a name, a number, or "-1" for all. */
   readonly protocol: string;
   readonly ports?: readonly [number, number];
   readonly peers: readonly string[];
+  readonly except?: readonly string[];
 }
 
 export interface Member {
@@ -35,9 +38,18 @@ export interface VpcRules {
   readonly foreignBalancers: readonly string[];
 }
 
+/** A side that has no permissions at all is open. */
+export interface PodRules {
+  readonly address: string;
+  readonly ingress?: readonly Permission[];
+  readonly egress?: readonly Permission[];
+}
+
 /** A listener of a load balancer. */
 export interface Forwarding {
   readonly address: string;
+  /** The load balancer's address in its subnet, which is what a target sees, as with client IP preservation off. */
+  readonly source: string;
   readonly port: number;
   readonly targets: readonly { readonly address: string; readonly port: number }[];
 }
@@ -65,7 +77,7 @@ export function vpcRuleset({ instances, endpoints, online, ownBalancers, foreign
       ...foreignBalancers.map((address) => `ip daddr ${address} reject`),
       ...online.map((source) => `ip saddr ${source} accept`),
     ],
-    masquerade: 'oifname "uplink"',
+    disguise: ['oifname "uplink" masquerade'],
   });
 }
 
@@ -80,32 +92,46 @@ export function internetRuleset(listeners: readonly Forwarding[]): string {
   return ruleset({
     translate,
     forward: ["ct status dnat accept", 'iifname "host" oifname "host" accept'],
-    // As with client IP preservation off, a target sees the load balancer's address.
-    masquerade: "ct status dnat",
+    disguise: listeners.map(
+      ({ address, source }) => `ct status dnat ct original ip daddr ${address} snat to ${source}`,
+    ),
   });
+}
+
+/** The rules of a host node, which routes every packet of its pods, after kube-proxy has resolved a Service. */
+export function podRuleset(pods: readonly PodRules[]): string {
+  const guards = pods.flatMap(({ address, ingress, egress }) => [
+    ...(egress ? [guard(`ip saddr ${address}`, egress, "ip daddr")] : []),
+    ...(ingress ? [guard(`ip daddr ${address}`, ingress, "ip saddr")] : []),
+  ]);
+  return table([chain("forward", "filter", 0, [ESTABLISHED, ...guards])]);
 }
 
 /** Like a security group, it drops what no permission admits. */
 function guard(match: string, permissions: readonly Permission[], peer: string): string {
-  const rules = permissions.flatMap(({ protocol, ports, peers }) => {
+  const rules = permissions.flatMap(({ protocol, ports, peers, except = [] }) => {
     const range = ports && ["tcp", "udp", "6", "17"].includes(protocol) ? `th dport ${ports.join("-")}` : "";
     const traffic = protocol === "-1" ? "" : `ip protocol ${protocol} ${range}`;
-    return peers.map((address) => `${peer} ${address} ${traffic} return`);
+    const holes = except.map((cidr) => `${peer} != ${cidr}`).join(" ");
+    return peers.map((address) => `${peer} ${address} ${holes} ${traffic} return`);
   });
   return `${match} jump {\n${[...rules, "drop"].join("\n")}\n}`;
 }
 
-/** nft applies a whole file at once, so replacing the table loses no packet. */
-function ruleset(rules: { translate: readonly string[]; forward: readonly string[]; masquerade: string }): string {
-  const chain = (hook: string, type: string, priority: number, lines: readonly string[]): string =>
-    [`chain ${hook} {`, `type ${type} hook ${hook} priority ${priority}`, ...lines, "}"].join("\n");
-  return [
-    "flush ruleset",
-    "table ip sandbox {",
+function ruleset(rules: Record<"translate" | "forward" | "disguise", readonly string[]>): string {
+  return table([
     chain("prerouting", "nat", -100, rules.translate),
     chain("output", "nat", -100, rules.translate),
-    chain("forward", "filter", 0, ["ct state established,related accept", ...rules.forward, "reject"]),
-    chain("postrouting", "nat", 100, [`${rules.masquerade} masquerade`]),
-    "}\n",
-  ].join("\n");
+    chain("forward", "filter", 0, [ESTABLISHED, ...rules.forward, "reject"]),
+    chain("postrouting", "nat", 100, rules.disguise),
+  ]);
+}
+
+function chain(hook: string, type: string, priority: number, rules: readonly string[]): string {
+  return [`chain ${hook} {`, `type ${type} hook ${hook} priority ${priority}`, ...rules, "}"].join("\n");
+}
+
+/** nft applies a whole file at once, so replacing the table loses no packet. It must exist to be deleted. */
+function table(chains: readonly string[]): string {
+  return ["table ip sandbox", "delete table ip sandbox", "table ip sandbox {", ...chains, "}\n"].join("\n");
 }

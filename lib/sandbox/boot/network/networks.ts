@@ -109,7 +109,9 @@ export class Networks {
         this.publicNames,
         ...allZones.filter(({ vpcIds }) => vpcIds.length === 0 || vpcIds.includes(vpcId)).map(({ names }) => names),
       );
-    const listeners = balancers.flatMap(({ address, listeners }) => listeners.map((rest) => ({ address, ...rest })));
+    const listeners = balancers.flatMap(({ address, source, listeners }) =>
+      listeners.map((rest) => ({ address, source, ...rest })),
+    );
     await this.internet.configure(internetRuleset(listeners), namesIn("none"));
     if (this.vpcs.size === 0) return;
 

@@ -11,7 +11,6 @@ export const HOST_SEGMENT: Segment = { bridge: "host" };
 export class Router {
   private readonly segments = new Map<string, Promise<Segment>>();
   private uplinks = 1;
-  private ruleset?: string;
 
   private constructor(
     private readonly workspace: Workspace,
@@ -62,9 +61,7 @@ export class Router {
 
   public async configure(ruleset: string, names: Names): Promise<void> {
     this.resolver.serve(names);
-    if (ruleset === this.ruleset) return;
-    await this.enclosure.run(["nft", "--file", "-"], { namespace: this.namespace, input: ruleset });
-    this.ruleset = ruleset;
+    await this.enclosure.nft(ruleset, this.namespace);
   }
 }
 

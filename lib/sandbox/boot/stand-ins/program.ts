@@ -14,6 +14,8 @@ export function program<Defaults extends Record<string, string | boolean>>(
 ): void {
   // The first process of a container ignores a signal for which it has no handler.
   process.on("SIGTERM", () => process.exit());
+  // Nothing else may hold the process while a watch waits to start over.
+  setInterval(() => undefined, 2 ** 30);
   const start = async (): Promise<void> => {
     const isSwitch = (name: string): boolean => typeof defaults[name] === "boolean";
     const args = process.argv.slice(2).map((arg) => (isSwitch(arg.slice(2)) ? `${arg}=true` : arg));

@@ -1,0 +1,279 @@
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { createServer } from "node:https";
+import { join } from "node:path";
+import {
+  AutoScalingClient,
+  DescribeAutoScalingGroupsCommand,
+  SetDesiredCapacityCommand,
+} from "@aws-sdk/client-auto-scaling";
+import { DescribeInstancesCommand, EC2Client, GetConsoleOutputCommand } from "@aws-sdk/client-ec2";
+import { GetSecretValueCommand, SecretsManagerClient } from "@aws-sdk/client-secrets-manager";
+import { TerraformOutput } from "cdktf";
+import { HostCluster, VirtualCluster } from "cdktf-virtual-clusters";
+import { ETCD_PORTS } from "../../lib/control-plane/nested/layout";
+import { JOIN_FAILURE, POOL_TAG } from "../../lib/nodes/tags";
+import { isReady, type TestCluster, TOOLBOX_IMAGE, useBootedSandbox } from "../support/boot";
+import { stockMirror } from "../support/mirror";
+import { toolPath, until } from "../support/sandbox";
+
+const JOINED = /virtual-clusters: joined/;
+const GAVE_UP = new RegExp(`${JOIN_FAILURE}.*\n`);
+
+const sandbox = useBootedSandbox();
+let outputs: Record<string, string>;
+let cluster: TestCluster;
+let firstToken: { token: string; expiresAt: string };
+/** Every join token that a test has seen published. */
+const tokens = new Set<string>();
+
+beforeAll(async () => {
+  const software = await stockMirror(sandbox);
+  const tampered = { ...software, checksums: { amd64: { ...software.checksums.amd64, containerd: "0".repeat(64) } } };
+  await sandbox.boot.chooseMachineImage({ image: "bare", tagged: "bare" });
+
+  const deployment = sandbox.stack((stack) => {
+    const host = HostCluster.fromEks(stack, "host", { clusterName: "platform" });
+    const cluster = new VirtualCluster(stack, "demo", { host, joinTokenLifetimeSeconds: 60, workloadIdentity: true });
+    const { hostname } = cluster.endpoint;
+    const empty = { instanceTypes: ["t3.large"], minSize: 0, maxSize: 1 };
+    cluster.addNodePool("general", { ...empty, minSize: 2, maxSize: 2 });
+    cluster.addNodePool("bare", { ...empty, software });
+    cluster.addNodePool("bare-tampered", { ...empty, software: tampered });
+    cluster.addNodePool("misled", {
+      ...empty,
+      preJoinCommands: [`echo "$(getent hosts impostor.test | cut -d' ' -f1) ${hostname}" >>/etc/hosts`],
+      joinTimeoutSeconds: 5,
+    });
+    const { clusterName: namespace, kubeconfigCommand } = cluster;
+    for (const [name, value] of Object.entries({ namespace, hostname, kubeconfigCommand }))
+      new TerraformOutput(stack, name, { value });
+  });
+  outputs = await (await deployment.apply()).outputs();
+  firstToken = await joinSecret();
+  cluster = await sandbox.cluster(outputs.kubeconfigCommand);
+});
+
+describe("a pool of two nodes", () => {
+  let pods: { name: string; node: string; address: string }[];
+  const curl = (pod: string, args: string) =>
+    cluster.kubectl(
+      "exec",
+      pod,
+      "--",
+      "sh",
+      "-c",
+      `curl -fsS -m 5 --retry 5 --retry-all-errors --retry-delay 1 ${args}`,
+    );
+
+  test("becomes Ready, as the published kubeconfig shows", async () => {
+    const nodes = await cluster.ready(2, "nodes");
+    expect(nodes.map(({ metadata }) => metadata.name).sort()).toEqual((await instancesOf("general")).sort());
+    expect(readFileSync(cluster.kubeconfig, "utf8")).toContain(`https://${outputs.hostname}`);
+  });
+
+  test("runs pods that reach each other across nodes", async () => {
+    const labels = { app: "web" };
+    const pod = (nodeName: string, index: number) => ({
+      apiVersion: "v1",
+      kind: "Pod",
+      metadata: { name: `web-${index}`, labels },
+      spec: { nodeName, containers: [{ name: "web", image: TOOLBOX_IMAGE }] },
+    });
+    const spec = { selector: labels, ports: [{ port: 80, targetPort: 8080 }] };
+    const service = { apiVersion: "v1", kind: "Service", metadata: { name: "web" }, spec };
+    await cluster.apply(service, ...(await instancesOf("general")).map(pod));
+    pods = (await cluster.ready(2, "pods", "--selector=app=web")).map(({ metadata, spec, status }) => ({
+      name: metadata.name,
+      node: spec.nodeName,
+      address: status.podIP,
+    }));
+
+    expect(pods[0].node).not.toBe(pods[1].node);
+    expect(await curl("web-0", `${pods[1].address}:8080`)).toBe("web-1\n");
+    expect(await curl("web-1", `${pods[0].address}:8080`)).toBe("web-0\n");
+  });
+
+  test("lets pods resolve a Service and reach it", async () => {
+    expect(await curl("web-0", "http://web.default.svc.cluster.local")).toMatch(/^web-[01]\n$/);
+    expect(await curl("web-1", "http://web")).toMatch(/^web-[01]\n$/);
+  });
+
+  test("lets pods reach the API through the kubernetes Service", async () => {
+    const account = "/var/run/secrets/kubernetes.io/serviceaccount";
+    const credentials = `--cacert ${account}/ca.crt -H "Authorization: Bearer $(cat ${account}/token)"`;
+    const review = "https://kubernetes.default.svc/apis/authentication.k8s.io/v1/selfsubjectreviews --json {}";
+    const { status } = JSON.parse(await curl("web-0", `${credentials} ${review}`));
+    expect(status.userInfo.username).toBe("system:serviceaccount:default:default");
+  });
+
+  test("serves kubectl logs and exec, though no kubelet can be reached from the host", async () => {
+    await cluster.kubectl("exec", "web-0", "--", "sh", "-c", "echo hello >/proc/1/fd/1");
+    expect(await until("the log", () => cluster.kubectl("logs", "web-0"))).toContain("hello");
+    const { status } = await cluster.get("node", pods[0].node);
+    const { address } = status.addresses.find(({ type }) => type === "InternalIP");
+    await expect(sandbox.on("host-1", `curl -sSk -m 5 https://${address}:10250`)).rejects.toThrow(/curl: \((7|28)\)/);
+  });
+
+  test("has its node and pod back after a reboot, without joining again", async () => {
+    const { node } = pods[1];
+    const before = await cluster.get("node", node);
+    await sandbox.boot.reboot(node);
+    await until("the node's next boot", async () => {
+      const { status } = await cluster.get("node", node);
+      return status.nodeInfo.bootID !== before.status.nodeInfo.bootID && status.conditions.some(isReady);
+    });
+    const { status } = await until("its pod to run again", async () => {
+      const pod = await cluster.get("pod", "web-1");
+      return pod.status.containerStatuses[0].restartCount > 0 && pod.status.conditions.some(isReady) && pod;
+    });
+
+    expect(await curl("web-0", `${status.podIP}:8080`)).toBe("web-1\n");
+    expect((await cluster.get("node", node)).metadata.uid).toBe(before.metadata.uid);
+    expect((await sandbox.boot.console(node)).split(JOINED)).toHaveLength(2);
+  });
+});
+
+describe("on the host", () => {
+  test("network policies part the control plane from other namespaces", async () => {
+    const { status } = await sandbox.get("pod", "etcd-0", `--namespace=${outputs.namespace}`);
+    const probe = ["curl", "-fsS", "-m", "3", `http://${status.podIP}:${ETCD_PORTS.metrics}/health`];
+    await sandbox.kubectl("run", "neighbour", `--image=${TOOLBOX_IMAGE}`);
+    await sandbox.kubectl("wait", "--for=condition=Ready", "--timeout=5m", "pod/neighbour");
+
+    expect(
+      await sandbox.kubectl("exec", `--namespace=${outputs.namespace}`, "deploy/keeper", "--", ...probe),
+    ).toContain("true");
+    await expect(sandbox.kubectl("exec", "neighbour", "--", ...probe)).rejects.toThrow("curl: (28)");
+  });
+
+  test("a service account with no association gets no credentials", async () => {
+    const token = await sandbox.kubectl("create", "token", "default", "--audience=pods.eks.amazonaws.com");
+    const request = ["curl", "-sS", "-H", `Authorization: ${token.trim()}`, "http://169.254.170.23/v1/credentials"];
+    expect(await sandbox.kubectl("exec", "neighbour", "--", ...request)).toMatch(/^ResourceNotFoundException/);
+  });
+});
+
+describe("a node that cannot join", () => {
+  test("refuses a download with a bad checksum, says so, powers off and is replaced", async () => {
+    const instance = await launch("bare-tampered");
+    const output = await sandbox.consoleShows(instance, GAVE_UP);
+    const replacement = await until("a replacement", async () =>
+      (await instancesOf("bare-tampered")).find((other) => other !== instance),
+    );
+    await resize("bare-tampered", 0);
+
+    expect(output).toContain(`${JOIN_FAILURE}the download of containerd does not have the checksum`);
+    expect(output).not.toContain("Started containerd");
+    expect(await sandbox.boot.machines()).toContainEqual({ name: instance, state: "off" });
+    const { Output } = await sandbox.client(EC2Client).send(new GetConsoleOutputCommand({ InstanceId: instance }));
+    expect(Buffer.from(Output!, "base64").toString()).toContain(JOIN_FAILURE);
+    expect(replacement).toMatch(/^i-/);
+  });
+
+  test("refuses an endpoint with another CA, and sends it nothing", async () => {
+    const folder = sandbox.folder();
+    const subject = ["-subj", "/CN=impostor", "-addext", `subjectAltName=DNS:${outputs.hostname}`];
+    const request = "req -x509 -newkey rsa:2048 -nodes -keyout key -out cert".split(" ");
+    await sandbox.run([await toolPath("aws", "openssl"), ...request, ...subject], { cwd: folder });
+    const seen = { connections: 0, requests: 0 };
+    const [key, cert] = ["key", "cert"].map((name) => readFileSync(join(folder, name)));
+    const impostor = createServer({ key, cert }, (_, response) => response.end(String(seen.requests++)));
+    impostor.on("connection", () => seen.connections++).unref();
+    await once(impostor.listen(join(folder, "socket")), "listening");
+    await sandbox.boot.publish("impostor.test", 443, join(folder, "socket"));
+
+    const output = await sandbox.consoleShows(await launch("misled"), GAVE_UP);
+    await resize("misled", 0);
+    impostor.close();
+
+    expect(GAVE_UP.exec(output)![0]).toMatch(/certificate/);
+    expect(seen.connections).toBeGreaterThan(0);
+    expect(seen.requests).toBe(0);
+  });
+});
+
+describe("a bare node, booted after the first token expired and before the control plane is there", () => {
+  const onHost = (...args: string[]) => sandbox.kubectl(`--namespace=${outputs.namespace}`, ...args);
+  let instance: string;
+
+  test("finds the first token refused", async () => {
+    const asToken = (token: string) => cluster.kubectl(`--token=${token}`, "auth", "whoami");
+    await until("the first token to expire", () => Date.now() > Date.parse(firstToken.expiresAt));
+    await expect(asToken(firstToken.token)).rejects.toThrow("Unauthorized");
+    expect(await asToken((await joinSecret()).token)).toContain("system:bootstrap:");
+  });
+
+  test("installs its software from the mirror, and waits", async () => {
+    await onHost("scale", "deployments", "--all", "--replicas=0");
+    await onHost("delete", "pods", "--selector=app.kubernetes.io/name!=etcd", "--now");
+    instance = await launch("bare");
+    const output = await sandbox.consoleShows(instance, /waiting to join/);
+
+    for (const program of ["containerd", "runc", "cniPlugins", "kubelet", "kubeadm"])
+      expect(output).toContain(`installing ${program}`);
+    expect(output).not.toMatch(JOINED);
+  });
+
+  test("joins once the control plane is there", async () => {
+    await onHost("scale", "deployment/api-server", "--replicas=1");
+    await onHost("rollout", "status", "deployment/api-server");
+    await onHost("scale", "deployments", "--all", "--replicas=1");
+    await sandbox.consoleShows(instance, JOINED);
+    await joinSecret();
+    const [node] = await cluster.ready(1, "nodes", `--selector=${POOL_TAG}=bare`);
+    expect(node.metadata.name).toBe(instance);
+  });
+});
+
+test("no console, and no log of a machine or a pod, holds a secret", async () => {
+  const machines = await sandbox.boot.machines();
+  const logs = await Promise.all([
+    ...machines.map(({ name }) => sandbox.boot.console(name)),
+    ...machines
+      .filter(({ state }) => state === "running")
+      .map(({ name }) => sandbox.on(name, "journalctl --no-pager; find /var/log -name '*.log' -type f -exec cat {} +")),
+  ]);
+  const text = logs.join("\n");
+  // The nodes' own logs, and the keeper's among the host's pods.
+  expect(text).toMatch(/Successfully registered node/);
+  expect(text).toMatch(/published a token/);
+
+  const admin = JSON.parse(readFileSync(cluster.kubeconfig, "utf8")).users[0].user.token;
+  for (const secret of [admin, ...[...tokens].map((token) => token.split(".")[1])])
+    expect(text.includes(secret)).toBe(false);
+  // Any join token, service account token, private key or session token.
+  const shapes = /(?<![\w.-])[a-z0-9]{6}\.[a-z0-9]{16}(?![\w.-])|eyJ[\w-]+\.eyJ|PRIVATE KEY-----|FQoGZXIvYXdz/;
+  expect(shapes.exec(text)?.[0]).toBeUndefined();
+});
+
+async function joinSecret() {
+  const SecretId = `virtual-clusters/${outputs.namespace}/join/nodes`;
+  const { SecretString } = await sandbox.client(SecretsManagerClient).send(new GetSecretValueCommand({ SecretId }));
+  const secret = JSON.parse(SecretString!);
+  tokens.add(secret.token);
+  return secret;
+}
+
+async function instancesOf(pool: string) {
+  const Filters = [
+    { Name: `tag:${POOL_TAG}`, Values: [pool] },
+    { Name: "instance-state-name", Values: ["running"] },
+  ];
+  const { Reservations } = await sandbox.client(EC2Client).send(new DescribeInstancesCommand({ Filters }));
+  return Reservations!.flatMap(({ Instances }) => Instances!.map(({ InstanceId }) => InstanceId!));
+}
+
+async function resize(pool: string, DesiredCapacity: number) {
+  const client = sandbox.client(AutoScalingClient);
+  const { AutoScalingGroups } = await client.send(new DescribeAutoScalingGroupsCommand());
+  const { AutoScalingGroupName } = AutoScalingGroups!.find(({ Tags }) =>
+    Tags!.some(({ Key, Value }) => Key === POOL_TAG && Value === pool),
+  )!;
+  await client.send(new SetDesiredCapacityCommand({ AutoScalingGroupName, DesiredCapacity }));
+}
+
+async function launch(pool: string) {
+  await resize(pool, 1);
+  return until(`an instance of ${pool}`, async () => (await instancesOf(pool))[0]);
+}
