@@ -297,7 +297,18 @@ controlPlane:
   });
 });
 
-test("the package loads no YAML parser until a file is read", () => {
-  const script = `require(process.argv[1]); console.log(Object.keys(require.cache).filter((it) => /node_modules.yaml|dist.config/.test(it)))`;
-  expect(execFileSync(process.execPath, ["-e", script, packagePath("dist")], { encoding: "utf8" })).toBe("[]\n");
+test("the package loads the YAML parser only when a file is read", () => {
+  const script = `
+    const { VirtualCluster } = require("cdktf-virtual-clusters");
+    const loaded = () => Object.keys(require.cache).some((it) => /node_modules.yaml.dist/.test(it));
+    console.log(loaded());
+    try {
+      VirtualCluster.fromVClusterYaml({ node: {} }, "demo", { path: process.argv[1] });
+    } catch (error) {
+      console.log(loaded(), error.name);
+    }`;
+  const options = { cwd: packagePath("."), encoding: "utf8" } as const;
+  expect(execFileSync(process.execPath, ["-e", script, vclusterYaml("pro: 3")], options)).toBe(
+    "false\ntrue ConfigError\n",
+  );
 });

@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import { TerraformVariable } from "cdktf";
 import {
   ControlPlane,
@@ -9,7 +10,9 @@ import {
   type VirtualClusterProps,
 } from "cdktf-virtual-clusters";
 import fc from "fast-check";
+import { packagePath } from "../../lib/core/package-path";
 import { nest } from "../../lib/core/value-path";
+import { pinnedImages } from "../../lib/core/versions";
 import { ownPool } from "../../lib/nodes/auto-nodes/own-pool";
 import { parseQuantity } from "../../lib/nodes/auto-nodes/quantity";
 import { selectTypes } from "../../lib/nodes/auto-nodes/requirements";
@@ -162,6 +165,12 @@ describe("the vCluster engine", () => {
   });
 });
 
+test("the sandbox's stand-in chart names the pinned etcd image", () => {
+  expect(readFileSync(packagePath("lib/sandbox/vcluster/chart/values.yaml"), "utf8")).toContain(
+    pinnedImages("1.34").etcd,
+  );
+});
+
 describe("Auto Nodes", () => {
   test("pass a pool's settings on in the chart's words", () => {
     const made = vcluster();
@@ -184,6 +193,17 @@ describe("Auto Nodes", () => {
       },
     ]);
     expect(Object.keys(made.cluster.autoNodes.launcher!.templates)).toEqual(["arm64", "amd64"]);
+  });
+
+  test("take variables for their numbers and durations", () => {
+    const made = vcluster();
+    const { numberValue, stringValue } = new TerraformVariable(made.stack, "given", {});
+    made.cluster.autoNodes.addStaticPool("base", { quantity: numberValue });
+    made.cluster.autoNodes.addDynamicPool("batch", { limits: { cpu: numberValue }, expireAfter: stringValue });
+    expect(valuesOf(made)).toMatch(/"quantity":var.given.*"expireAfter":var.given.*"cpu":"\${tostring\(var.given\)}"/);
+    expect(() => made.cluster.autoNodes.addDynamicPool("c", { requirements: types(stringValue) })).toThrow(
+      "requirements is needed at synth",
+    );
   });
 
   test("are ended by the Platform after the teardown, and before what they need goes", () => {
@@ -300,7 +320,18 @@ describe("fromVClusterYaml", () => {
     ]);
   });
 
+  test("an option of an add-on does not turn it on again", () => {
+    const file = "privateNodes: { autoNodes: [{ properties: { vcluster.com/ccm-lb-enabled: false } }] }";
+    expect(fromFile(file, { cloudController: false }).cluster.addons.cloudController).toBeUndefined();
+    expect(fromFile(file, { cloudController: true }).cluster.addons.cloudController).toBeDefined();
+  });
+
   test.each<[string, Props, RegExp]>([
+    [
+      "privateNodes: { autoNodes: [{ properties: { vcluster.com/csi-enabled: true } }] }",
+      { ebsCsi: false },
+      /makes ebsCsi true/,
+    ],
     [
       internal,
       { endpoint: { internal: false } },

@@ -4,7 +4,7 @@ import type { Setting } from "../config/reading";
 import type { VClusterYaml } from "../config/vcluster-yaml";
 import { ControlPlane } from "../control-plane/control-plane";
 import { ConfigError, refuse, requireLiterals } from "../core/errors";
-import { type Values, merge, nest, valueAt } from "../core/value-path";
+import { isMap, merge, nest, valueAt } from "../core/value-path";
 import { Network } from "../network/network";
 import type { StaticPoolOptions } from "../nodes/auto-nodes/pool-options";
 import type { VirtualClusterProps } from "./props";
@@ -58,6 +58,8 @@ function contradiction(
   const shown = Token.isUnresolved(other) ? "a value that only Terraform knows" : JSON.stringify(other);
   return (
     other !== undefined &&
+    // An add-on's options turn it on.
+    !(value === true && isMap(other)) &&
     shown !== JSON.stringify(value) &&
     `${file.locate(path)} makes ${name} ${JSON.stringify(value)}, but the props make it ${shown}. Keep one of them.`
   );
@@ -69,17 +71,19 @@ function withSettings(
   given: VirtualClusterProps,
   settings: readonly Setting[],
 ): VirtualClusterProps {
-  const { network, region, ...stated } = merge(...settings.map(({ property, value }) => nest(property, value))) as {
-    network?: { cidr: string };
-    region?: string;
-  };
-  // Only the props that the file speaks of are merged: others may be constructs.
-  const shared = Object.fromEntries(Object.keys(stated).map((key) => [key, (given as unknown as Values)[key]]));
-  const props = { ...given, ...merge(shared, stated) };
-  if (given.network) return props;
-  const place = { region: region ?? given.region ?? given.autoNodes?.provider?.region ?? given.host?.region };
-  if (!network) return { ...props, ...place };
-  return { ...props, region: undefined, network: new Network(scope, `${id}-network`, { ...network, ...place }) };
+  const merged: Record<string, unknown> = { ...given };
+  // A switch comes before its options, which must not turn it on again.
+  for (const { property, value } of settings.toSorted((a, b) => a.property.length - b.property.length)) {
+    const [name = ""] = property.split(".");
+    if (merged[name] === false || valueAt(merged, property) !== undefined) continue;
+    Object.assign(merged, merge({ [name]: merged[name] }, nest(property, value)));
+  }
+  const { region, ...props } = merged as unknown as VirtualClusterProps;
+  if (given.network) return { ...props, region: given.region };
+  if (!props.network) return { ...props, region };
+  const { cidr } = props.network;
+  const place = region ?? given.autoNodes?.provider?.region ?? given.host?.region;
+  return { ...props, network: new Network(scope, `${id}-network`, { cidr, region: place }) };
 }
 
 /** A construct's complaint names a property. This adds the line that set it. */

@@ -5,7 +5,11 @@ import { cidrProblem } from "../network/cidr";
 import type { Reading } from "./reading";
 
 const SPEC = ["controlPlane", "service", "spec"];
-const ANNOTATIONS = ["controlPlane", "service", "annotations"];
+/** The chart puts both on the Service. */
+const ANNOTATIONS = [
+  ["controlPlane", "service", "annotations"],
+  ["controlPlane", "advanced", "globalMetadata", "annotations"],
+];
 const AWS = "service.beta.kubernetes.io/aws-load-balancer-";
 
 type Handler = (reading: Reading, value: string, path: Path) => void;
@@ -47,10 +51,12 @@ export function readLoadBalancer(reading: Reading): void {
     const likely = closest(key, [...FIELDS.keys(), ...PLAIN_FIELDS]);
     handle(reading, [...SPEC, key], FIELDS.get(key), likely);
   }
-  for (const key of keysAt(reading, ANNOTATIONS)) {
-    const likely = closest(key, KNOWN.keys());
-    // A misspelt scheme must not leave an endpoint on the internet.
-    if (likely ?? /load.?balancer/i.test(key)) handle(reading, [...ANNOTATIONS, key], KNOWN.get(key), likely);
+  for (const path of ANNOTATIONS) {
+    for (const key of keysAt(reading, path)) {
+      const likely = closest(key, KNOWN.keys());
+      // A misspelt scheme must not leave an endpoint on the internet.
+      if (likely ?? /load.?balancer/i.test(key)) handle(reading, [...path, key], KNOWN.get(key), likely);
+    }
   }
 }
 

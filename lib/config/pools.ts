@@ -118,11 +118,10 @@ function vpcCidr(reading: Reading, value: string, path: Path): void {
   reading.set("network.cidr", value, path);
 }
 
-/** These are on unless turned off, so `true` says nothing against the user's own options for them. */
 function switchOf(property: string): Property {
   return (reading, value, path) => {
-    if (/^false$/i.test(value)) reading.set(property, false, path);
-    else reading.refuse(path, !/^true$/i.test(value) && `is "${value}". Write true or false.`);
+    if (/^(true|false)$/i.test(value)) reading.set(property, /^true$/i.test(value), path);
+    else reading.refuse(path, `is "${value}". Write true or false.`);
   };
 }
 

@@ -14,6 +14,7 @@ export type Fixed = readonly [path: string, value: unknown, instead: string];
 
 const K8S = "controlPlane.distro.k8s";
 const STATEFUL_SET = "controlPlane.statefulSet";
+const UPGRADED = "privateNodes.autoUpgrade.nodeSelector";
 const ZONE = "topology.kubernetes.io/zone";
 
 export function fixedValues(settings: ControlPlaneSettings, endpoint: string): Fixed[] {
@@ -65,7 +66,7 @@ export function defaultValues(settings: ControlPlaneSettings, given: Values): Va
       : nest("controlPlane.backingStore.etcd.deploy.statefulSet.persistence", placed.persistence),
     nest("exportKubeConfig.server", endpoint.url),
     // Node pools are upgraded by replacing their instances, which an upgrade in place would get in the way of.
-    nest("privateNodes.autoUpgrade.nodeSelector", { [AUTO_NODE]: "true" }),
+    valueAt(given, UPGRADED) ? {} : nest(UPGRADED, { [AUTO_NODE]: "true" }),
     highAvailability ? highlyAvailable(namespace.name, given) : {},
   );
 }

@@ -7,6 +7,7 @@ import type { ImageOptions } from "../../core/images";
 import { expr } from "../../core/terraform";
 import { type Locate, type Problem, explain, formatPath, problemIf, under } from "../../core/value-path";
 import type { EndpointRoute } from "../../endpoint/types";
+import { PLATFORM_NAMESPACE } from "../../host/platform";
 import type { IHostCluster } from "../../host/types";
 import type { ClusterNodes } from "../cluster-nodes";
 import { architectureOf } from "../instance-types";
@@ -118,11 +119,12 @@ export class AutoNodes extends Construct {
 
   private connect(client: IAutoNodesClient): Link {
     const { host, images } = this.props;
-    const id = `node-provider-${client.platformNamespace}`;
+    const { platformNamespace: namespace } = client;
+    const id = namespace === PLATFORM_NAMESPACE ? "node-provider" : `node-provider-${namespace}`;
     const provider =
       this.props.provider ??
       (host.node.tryFindChild(id) as NodeProvider | undefined) ??
-      new NodeProvider(host, id, { host, images, namespace: client.platformNamespace });
+      new NodeProvider(host, id, { host, images, namespace });
     const launcher = new Launcher(this, "launcher", { ...this.props, principalArn: provider.principalArn });
     const pools = { static: [], dynamic: [] };
     const needs = [provider.release, ...launcher.ready, ...this.props.route.ready];

@@ -66,9 +66,9 @@ export function poolProblems(name: string, options: AnyPoolOptions): Problem[] {
   return [
     ...mismatch(["name"], name, /^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/, 'Use lower-case letters, digits and "-".'),
     ...("quantity" in options
-      ? mismatch(["quantity"], String(quantity), /^\d+$/, "Give a whole number, 0 or more.")
+      ? mismatch(["quantity"], quantity ?? "", /^\d+$/, "Give a whole number, 0 or more.")
       : []),
-    ...mismatch(["weight"], weight?.toString(), /^([1-9]\d?|100)$/, "Give a whole number from 1 to 100."),
+    ...mismatch(["weight"], weight, /^([1-9]\d?|100)$/, "Give a whole number from 1 to 100."),
     ...mismatch(["terminationGracePeriod"], options.terminationGracePeriod, DURATION, duration),
     ...mismatch(["expireAfter"], options.expireAfter, DURATION, duration),
     ...Object.entries(labels).flatMap(([key, value]) => pair(["labels"], key, value)),
@@ -114,8 +114,8 @@ function pair(path: Path, key: string | undefined, value: string): Problem[] {
   return pairProblems("", key ?? "", value).flatMap((message) => problemIf(message, path, String(message).trim()));
 }
 
-function mismatch(path: Path, value: string | undefined, pattern: RegExp, advice: string): Problem[] {
-  const wrong = value !== undefined && !Token.isUnresolved(value) && !pattern.test(value);
+function mismatch(path: Path, value: string | number | undefined, pattern: RegExp, advice: string): Problem[] {
+  const wrong = value !== undefined && !Token.isUnresolved(value) && !pattern.test(String(value));
   return problemIf(wrong, path, `is "${value}". ${advice}`);
 }
 
