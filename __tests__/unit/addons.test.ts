@@ -7,14 +7,13 @@ import { resource, resources, synth, testStack } from "../support/synth";
 
 type Props = Partial<VirtualClusterProps>;
 
-const ON = { cloudController: true, ebsCsi: true, autoscaler: true };
 const oidc = { issuerUrl: "https://login.example.org", clientId: "kubectl" };
 const variable = (stack) => new TerraformVariable(stack, "value", {});
 
 function build(props: Props | ((stack: TerraformStack) => Props) = {}) {
   const { stack, host } = testStack();
   const given = typeof props === "function" ? props(stack) : props;
-  const cluster = new VirtualCluster(stack, "payments", { host, ...ON, ...given });
+  const cluster = new VirtualCluster(stack, "payments", { host, ...given });
   return { stack, cluster };
 }
 
@@ -31,10 +30,11 @@ test("each pinned controller is one whose source was read", () => {
 });
 
 describe("switches", () => {
+  const plain = config();
+
   test("by default the three controllers run, and no issuer is published", () => {
-    const it = config();
-    expect(controllers(it).toSorted()).toEqual(["autoscaler", "cloud-controller", "ebs-csi"]);
-    expect(resources(it, "aws_s3_bucket")).toEqual([]);
+    expect(controllers(plain).toSorted()).toEqual(["autoscaler", "cloud-controller", "ebs-csi"]);
+    expect(resources(plain, "aws_s3_bucket")).toEqual([]);
   });
 
   test.each([
@@ -45,7 +45,7 @@ describe("switches", () => {
     const it = config({ [prop]: false });
     expect(controllers(it)).toHaveLength(2);
     expect(JSON.stringify(it)).not.toContain(`addons/${name}/`);
-    expect(objectsOf(config())).toContain(`virtual-clusters:${name}`);
+    expect(objectsOf(plain)).toContain(`virtual-clusters:${name}`);
     expect(objectsOf(it)).not.toContain(`virtual-clusters:${name}`);
   });
 

@@ -11,6 +11,8 @@ export const PROFILE_ENV = {
   AWS_SHARED_CREDENTIALS_FILE: `${PROFILE_FOLDER}/profile`,
   AWS_PROFILE: "nodes",
   AWS_SDK_LOAD_CONFIG: "true",
+  // Older SDKs ask the global endpoint, whose sessions are no good in an opt-in region.
+  AWS_STS_REGIONAL_ENDPOINTS: "regional",
 };
 
 /** A profile that assumes a role, with the credentials of the pod's own. */

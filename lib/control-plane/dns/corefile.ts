@@ -25,12 +25,24 @@ export function corefile({ clusterDomain, upstreams = ["/etc/resolv.conf"], stub
   ];
   // Sorted, so that reordering the zones in code changes nothing.
   const stubs = Object.entries(stubZones).toSorted(([a], [b]) => (a < b ? -1 : 1));
-  return [server(".", upstreams, everythingElse), ...stubs.map(([zone, it]) => server(zone, it))].join("\n");
+  // A query goes to the server with the longest zone, so ours must claim its zones from any stub zone above them.
+  const claimed = [clusterDomain, externalZone ?? []]
+    .flat()
+    .filter((own) => stubs.some(([zone]) => isWithin(own, zone)));
+  const servers = [
+    server([".", ...claimed], upstreams, everythingElse),
+    ...stubs.map(([zone, it]) => server([zone], it)),
+  ];
+  return servers.join("\n");
 }
 
-function server(zone: string, resolvers: readonly string[], plugins: readonly string[] = []): string {
+export function isWithin(name: string, zone: string): boolean {
+  return `.${name}`.endsWith(`.${zone}`);
+}
+
+function server(zones: string[], resolvers: readonly string[], plugins: readonly string[] = []): string {
   const forward = `forward . ${Token.isUnresolved(resolvers) ? expr`join(" ", ${resolvers})` : resolvers.join(" ")}`;
-  const lines = block(`${zone}:${DNS_PORT}`, [
+  const lines = block(zones.map((zone) => `${zone}:${DNS_PORT}`).join(" "), [
     "errors",
     ...plugins,
     "prometheus :9153",

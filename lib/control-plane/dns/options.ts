@@ -2,7 +2,7 @@ import { isIP } from "node:net";
 import { Token } from "cdktf";
 import type { Construct } from "constructs";
 import { refuse, requireLiterals } from "../../core/errors";
-import { DNS_PORT, corefile } from "./corefile";
+import { DNS_PORT, corefile, isWithin } from "./corefile";
 
 export interface DnsOptions {
   /**
@@ -73,10 +73,6 @@ export function resolveDns(scope: Construct, image: string, given: DnsOptions = 
     image: version === undefined ? image : `${image.replace(/:[^:/]+$/, "")}:${version}`,
     given,
   };
-}
-
-function isWithin(name: string, zone: string): boolean {
-  return `.${name}`.endsWith(`.${zone}`);
 }
 
 function domainProblem(name: string, value: string): string | false {
