@@ -130,6 +130,8 @@ export async function runPod(sandbox: TestSandbox, namespace: string, spec: any)
   }
   const command = [process.execPath, ...container.command.slice(1).map(relocate)];
   const child = spawnTethered(command, ["ignore", "pipe", "pipe"], { env });
+  const eventually = (what: string, check: () => unknown) =>
+    until(what, check, 90).catch((error) => Promise.reject(new Error(`${error.message}\n${pod.log}`)));
   const pod = {
     log: "",
     exit: once(child, "close").then(([code]) => (agent.close(), code)),
@@ -140,10 +142,8 @@ export async function runPod(sandbox: TestSandbox, namespace: string, spec: any)
         async (response): Promise<true | string> => response.ok || response.text(),
         () => "not listening",
       ),
-    ready: () =>
-      until("the keeper", async () => (await pod.readiness()) === true, 120).catch(() =>
-        Promise.reject(new Error(pod.log)),
-      ),
+    ready: () => eventually("it to be ready", async () => (await pod.readiness()) === true),
+    logs: (pattern: RegExp) => eventually(String(pattern), () => pattern.test(pod.log)),
     async stop() {
       if (child.exitCode === null && child.signalCode === null) process.kill(-child.pid!, "SIGTERM");
       await pod.exit;

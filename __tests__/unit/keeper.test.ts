@@ -1,6 +1,8 @@
+import { EC2Client } from "@aws-sdk/client-ec2";
 import { TerraformVariable } from "cdktf";
 import { VirtualCluster } from "cdktf-virtual-clusters";
 import { poolFindings } from "../../lib/cli/status/pools";
+import { leavingInstances, spotNotices } from "../../lib/keeper/drain/leaving";
 import { JOIN_FAILURE, POOL_TAG } from "../../lib/nodes/tags";
 import { resource, resources, synth, testStack } from "../support/synth";
 
@@ -58,6 +60,24 @@ test("without manifests, Terraform just waits for the keeper's Deployment", () =
   const config = synth(cluster().stack);
   expect(resources(config, "kubernetes_job_v1", "keeper")).toEqual([]);
   expect(resource(config, "kubernetes_deployment_v1", "keeper").wait_for_rollout).toBeUndefined();
+});
+
+test("a spot notice starts the drain of the cluster's own instance, before any hook holds it", async () => {
+  const items = ["i-ours", "i-theirs"].map((id) => `<item><instanceId>${id}</instanceId></item>`).join("");
+  const body = Buffer.from(`<Response><spotInstanceRequestSet>${items}</spotInstanceRequestSet></Response>`);
+  const handle = jest.fn(async (_request) => ({ response: { statusCode: 200, headers: {}, body } }));
+  const credentials = { accessKeyId: "a", secretAccessKey: "b" };
+  const ec2 = new EC2Client({ region: "us-east-1", credentials, requestHandler: { handle } as never });
+  const group = (OnDemandPercentageAboveBaseCapacity: number): any => ({
+    MixedInstancesPolicy: { InstancesDistribution: { OnDemandPercentageAboveBaseCapacity } },
+    Instances: ["i-ours", "i-safe"].map((InstanceId) => ({ InstanceId, LifecycleState: "InService" })),
+  });
+
+  expect(await spotNotices(ec2, [group(100)])).toEqual([]);
+  expect(leavingInstances([group(0)], await spotNotices(ec2, [group(0)]))).toEqual([{ instanceId: "i-ours" }]);
+  expect(handle.mock.calls.map(([request]) => request.body)).toEqual([
+    expect.stringContaining("marked-for-termination"),
+  ]);
 });
 
 describe("status, of an instance with no node", () => {

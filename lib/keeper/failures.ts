@@ -15,3 +15,8 @@ export async function forEvery<T>(items: Iterable<T>, work: (item: T) => Promise
   const Failure = errors.some((error) => error instanceof Refusal) ? Refusal : Error;
   throw new Failure([...new Set(errors.map(messageOf))].join("\n"));
 }
+
+/** `forEvery` for steps. */
+export function inTurn(...steps: (() => Promise<unknown>)[]): Promise<void> {
+  return forEvery(steps, (step) => step());
+}

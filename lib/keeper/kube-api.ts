@@ -3,6 +3,7 @@ import type { IncomingMessage } from "node:http";
 import { request } from "node:https";
 import { text } from "node:stream/consumers";
 
+export const FIELD_MANAGER = "virtual-clusters";
 const TIMEOUT_MS = 35_000;
 const PAGE_SIZE = "200";
 /** A cluster's CA may be an intermediate, and is then trusted without its root. */
@@ -26,6 +27,7 @@ export interface LiveObject {
     readonly deletionTimestamp?: string;
     readonly labels?: Readonly<Record<string, string>>;
     readonly annotations?: Readonly<Record<string, string>>;
+    readonly managedFields?: readonly { readonly manager: string }[];
     readonly ownerReferences?: readonly { readonly kind: string }[];
   };
 }
@@ -75,7 +77,7 @@ export class KubeApi {
 
   /** Server-side apply, taking over any field that another manager holds. */
   public apply<T = LiveObject>(path: string, object: object): Promise<T> {
-    const options = "fieldManager=virtual-clusters&force=true&fieldValidation=Strict";
+    const options = `fieldManager=${FIELD_MANAGER}&force=true&fieldValidation=Strict`;
     return this.send("PATCH", `${path}?${options}`, object, "application/apply-patch+yaml");
   }
 

@@ -13,7 +13,7 @@ import { DRAIN_HOOK } from "../../nodes/tags";
 import type { Chore } from "../chore";
 import { drainStep } from "../drain/evict";
 import { admitJoined } from "../drain/admit";
-import { type Leaving, leavingInstances } from "../drain/leaving";
+import { type Leaving, leavingInstances, spotNotices } from "../drain/leaving";
 import { messageOf } from "../failures";
 import { nodeAccountClients, orIfClosed } from "../node-account";
 import { NODES, type Node, clusterGroups, nodesByInstance } from "../nodes";
@@ -49,7 +49,8 @@ export const drain: Chore<DrainSettings> = (settings, { api, clusterName, log, r
 
   return async () => {
     const groups = await clusterGroups(autoScaling, clusterName).catch(orIfClosed([]));
-    const leaving = await leavingInstances(ec2, groups);
+    const notices = spotNotices(ec2, groups);
+    const leaving = leavingInstances(groups, await notices.catch(() => []));
     // With no API there are no heartbeats either, so the hook's own timeout lets a dead cluster's instances go.
     // In a destroy, pods have nowhere to move to.
     const nodes = leaving.length === 0 || (await isClosed(api)) ? undefined : await nodesByInstance(api);
@@ -65,6 +66,8 @@ export const drain: Chore<DrainSettings> = (settings, { api, clusterName, log, r
     }
     const joining = await admitJoined(api, autoScaling, groups, log);
     report({ draining: Object.fromEntries([...draining].map(([id, { waits }]) => [id, waits])) });
+    // A failure to read them counts only now, with the hooks answered.
+    await notices;
     // Every cluster of an account shares its rate limit.
     return leaving.length + joining > 0 ? 3 : 10;
   };

@@ -5,7 +5,7 @@ import { gunzipSync } from "node:zlib";
 import { type ObjectsSettings, describeObject, objectKey } from "../../addons/keeper/settings";
 import type { KubernetesObject } from "../../core/kubernetes";
 import type { Chore, ChoreContext } from "../chore";
-import { Refusal, forEvery, messageOf } from "../failures";
+import { Refusal, forEvery, inTurn, messageOf } from "../failures";
 import { ApiError, type KubeApi, hasStatus } from "../kube-api";
 import { applyOrReplace, isSecret } from "../objects/apply";
 import { Discovery, objectPath } from "../objects/discovery";
@@ -25,7 +25,7 @@ export const objects: Chore<ObjectsSettings> = ({ file, namespaces }, context) =
 
   return async () => {
     const wanted = JSON.parse(gunzipSync(packed).toString()) as KubernetesObject[];
-    const inventory = await Inventory.load(context.api);
+    const inventory = await Inventory.load(context.api, context.clusterName, wanted);
     const pass = new Pass(context, inventory);
     const stages = [
       FIRST.flatMap((kind) => wanted.filter((object) => object.kind === kind)),
@@ -33,13 +33,15 @@ export const objects: Chore<ObjectsSettings> = ({ file, namespaces }, context) =
     ];
     const last = wanted.filter(({ kind }) => LAST.includes(kind));
     const applyAll = async (): Promise<void> => {
-      await forEvery(namespaces, (name) => ensureNamespace(context.api, name, wanted));
-      await forEvery(stages, (stage) => pass.applyStage(stage));
+      await inTurn(
+        () => forEvery(namespaces, (name) => ensureNamespace(context.api, name, wanted)),
+        () => forEvery(stages, (stage) => pass.applyStage(stage)),
+      );
       await pass.applyStage(last);
     };
     try {
       // Pruning comes second, so that a renamed object leaves no gap. A bad object does not stop it: it may revoke.
-      await forEvery([applyAll, () => prune(context, pass.discovery, inventory, wanted)], (step) => step());
+      await inTurn(applyAll, () => prune(context, pass.discovery, inventory, wanted));
     } finally {
       await inventory.save();
     }
@@ -75,7 +77,7 @@ class Pass {
       await this.inventory.save();
       await forEvery(stage, explained(this.apply));
     };
-    await forEvery([record, apply], (step) => step());
+    await inTurn(record, apply);
   }
 
   private readonly record = async (object: KubernetesObject): Promise<void> => {

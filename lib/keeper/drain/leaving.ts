@@ -9,8 +9,7 @@ export interface Leaving {
 }
 
 /** The instances that their groups are removing, or that EC2 is about to take back. */
-export async function leavingInstances(ec2: EC2Client, groups: readonly AutoScalingGroup[]): Promise<Leaving[]> {
-  const noticed = groups.some(hasSpot) ? await spotNotices(ec2) : [];
+export function leavingInstances(groups: readonly AutoScalingGroup[], noticed: readonly string[]): Leaving[] {
   return groups.flatMap(({ AutoScalingGroupName, Instances = [] }) =>
     Instances.flatMap(({ InstanceId: instanceId = "", LifecycleState }): Leaving[] => {
       if (LifecycleState === "Terminating:Wait") return [{ instanceId, heldBy: AutoScalingGroupName }];
@@ -25,8 +24,9 @@ function hasSpot({ MixedInstancesPolicy, Instances }: AutoScalingGroup): boolean
 }
 
 /** A group runs its hook only once a replacement is up, which the two minutes of a notice may not allow. */
-async function spotNotices(client: EC2Client): Promise<(string | undefined)[]> {
+export async function spotNotices(client: EC2Client, groups: readonly AutoScalingGroup[]): Promise<string[]> {
+  if (!groups.some(hasSpot)) return [];
   const Filters = [{ Name: "status-code", Values: ["marked-for-termination"] }];
   const pages = paginateDescribeSpotInstanceRequests({ client }, { Filters });
-  return (await allPages(pages, (page) => page.SpotInstanceRequests)).map(({ InstanceId }) => InstanceId);
+  return (await allPages(pages, (page) => page.SpotInstanceRequests)).flatMap(({ InstanceId }) => InstanceId ?? []);
 }

@@ -2,7 +2,7 @@ import { KEEP_ANNOTATION, apiGroup, describeObject, objectKey } from "../../addo
 import type { KubernetesObject } from "../../core/kubernetes";
 import type { ChoreContext } from "../chore";
 import { forEvery, messageOf } from "../failures";
-import { type LiveObject, hasStatus } from "../kube-api";
+import { FIELD_MANAGER, type LiveObject, hasStatus } from "../kube-api";
 import { type Discovery, objectPath } from "./discovery";
 import type { Entry, Inventory } from "./inventory";
 
@@ -23,6 +23,8 @@ export async function prune(
     const path = collection && objectPath(collection, entry);
     const live = path && (await api.get<Live>(path));
     if (!live || live.metadata.annotations?.[KEEP_ANNOTATION] === "true") return true;
+    // Ours was never accepted, and someone else has made one of that name since.
+    if (!entry.digest && !live.metadata.managedFields?.some(({ manager }) => manager === FIELD_MANAGER)) return true;
     if (wanted.some((object) => goesWith(object, entry, live))) return false;
     if (entry.adopted) {
       // Applying nothing takes back the fields that we set, unless the object cannot do without them.
