@@ -59,7 +59,7 @@ export class KubeClient {
     onEvent: (object: T, deleted: boolean) => void,
   ): void {
     const follow = async (): Promise<void> => {
-      const input = await this.open("GET", `${path}?watch=true`, undefined, signal);
+      const input = await this.open("GET", `${path}?watch=true&resourceVersion=0`, undefined, signal);
       for await (const line of createInterface({ input })) {
         const { type, object } = JSON.parse(line) as { type: string; object: T };
         if (type !== "ERROR") onEvent(object, type === "DELETED");
