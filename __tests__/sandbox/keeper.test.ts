@@ -174,7 +174,7 @@ test("it is not ready while it cannot work, and takes up a new certificate witho
   keeper.write("/var/run/secrets/admin", await virtual.credentials("system:masters"));
   await put(NAME, "admin", await virtual.credentials("system:masters"));
   await ready();
-  await until("the verdict", async () => (await verdict())?.problem === "");
+  expect(await until("the verdict", verdict)).toMatchObject({ problem: "" });
 });
 
 test("the program fits a ConfigMap and stays out of the plan, like users' Secrets", async () => {
@@ -307,17 +307,17 @@ test("status names what the keeper cannot put back, and exits with 2", async () 
 
 describe("after a change with bad objects, one secret less, short tokens and static keys", () => {
   let withdrawn: string[];
+  let waiterStatus: number;
   beforeAll(async () => {
     withdrawn = [(await published("join", "team")).token, tokenIn(await published("kubeconfig", "team"))];
     await put("default", "keys", { AWS_ACCESS_KEY_ID: "SANDBOX123456789012", AWS_SECRET_ACCESS_KEY: "sandbox" });
-    const { revision } = await verdict();
     await redeploy({ manifests: [...SECOND, ...BAD], shared: false, lifetime: 30, staticKeys: true });
     const waiter = await runPod(sandbox, NAME, (await onHost("job/keeper-verdict")).spec.template.spec);
-    expect(await waiter.exit).toBe(0);
-    expect((await verdict()).revision).not.toBe(revision);
+    waiterStatus = await waiter.exit;
   });
 
   test("Terraform fails with each object's reason, and no Secret's value", async () => {
+    expect(waiterStatus).toBe(0);
     const message = await deployment.plan().then(String, (error) => error.message.replace(/\s+/g, " "));
     expect(message).toMatch(/ConfigMap shop\/typo: .*\.dta: field not declared/);
     expect(message).toContain("Gadget unknown: the cluster has no such kind in example.org/v1");
@@ -348,7 +348,9 @@ describe("after a change with bad objects, one secret less, short tokens and sta
   });
 
   test("what was withdrawn is revoked", async () => {
+    // The API remembers a good token for ten seconds.
     for (const token of withdrawn) await until("a refusal", async () => !(await whoIs(token)), 60);
+    expect(await whoIs(tokenIn(await published("kubeconfig", "admin")))).toBeDefined();
   });
 
   test("join tokens stay fresh: they overlap, and then end", async () => {

@@ -196,9 +196,10 @@ test("a destroy releases what is to go, lets none of it come back, and stops at 
 
 test("a deploy after a destroy that was given up opens the cluster again", async () => {
   await deployment.apply();
-  await until("a Service to be admitted", () =>
+  const admitted = await until("a Service to be admitted", () =>
     virtual.api.create(`${CORE}/services`, service("web", "LoadBalancer")).catch(() => false),
   );
+  expect(admitted).toMatchObject({ spec: { type: "LoadBalancer" } });
 });
 
 test("with a dead control plane, the hook passes once sweep has left only what is kept", async () => {

@@ -1,8 +1,12 @@
-import { EC2Client } from "@aws-sdk/client-ec2";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { DescribeVolumesCommand, EC2Client } from "@aws-sdk/client-ec2";
 import { TerraformVariable } from "cdktf";
 import { VirtualCluster } from "cdktf-virtual-clusters";
 import { poolFindings } from "../../lib/cli/status/pools";
 import { leavingInstances, spotNotices } from "../../lib/keeper/drain/leaving";
+import { nodeAccountClients, orIfClosed } from "../../lib/keeper/node-account";
 import { JOIN_FAILURE, POOL_TAG } from "../../lib/nodes/tags";
 import { resource, resources, synth, testStack } from "../support/synth";
 
@@ -78,6 +82,33 @@ test("a spot notice starts the drain of the cluster's own instance, before any h
   expect(handle.mock.calls.map(([request]) => request.body)).toEqual([
     expect.stringContaining("marked-for-termination"),
   ]);
+});
+
+test("a team's account that refuses the keeper's role counts as closed, and no other failure does", async () => {
+  let code = "AccessDenied";
+  const sts = createServer((_, response) =>
+    response
+      .writeHead(403, { connection: "close" })
+      .end(`<ErrorResponse><Error><Code>${code}</Code></Error></ErrorResponse>`),
+  );
+  await once(sts.listen(0, "127.0.0.1"), "listening");
+  const env = jest.replaceProperty(process, "env", {
+    AWS_ENDPOINT_URL: `http://127.0.0.1:${(sts.address() as AddressInfo).port}`,
+    AWS_ACCESS_KEY_ID: "a",
+    AWS_SECRET_ACCESS_KEY: "b",
+    AWS_EC2_METADATA_DISABLED: "true",
+    AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: "true",
+  });
+  const ec2 = nodeAccountClients({ region: "us-east-1", roleArn: "arn:aws:iam::210987654321:role/keeper" })(EC2Client);
+  const call = () => ec2.send(new DescribeVolumesCommand({})).catch(orIfClosed("closed"));
+  try {
+    expect(await call()).toBe("closed");
+    code = "ExpiredToken";
+    await expect(call()).rejects.toMatchObject({ name: "ExpiredToken" });
+  } finally {
+    env.restore();
+    sts.close();
+  }
 });
 
 describe("status, of an instance with no node", () => {
