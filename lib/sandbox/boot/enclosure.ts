@@ -52,9 +52,12 @@ export class Enclosure {
     return `/proc/${this.pid}/root${inside}`;
   }
 
-  /** The file of a named network namespace, or of the enclosure's own. */
-  public networkPath(namespace?: string): string {
-    return namespace === undefined ? `/proc/${this.pid}/ns/net` : this.path(`/run/netns/${namespace}`);
+  /**
+   * The file of a network namespace. Unlike /proc/<pid>/ns/net, it is not there if the enclosure has ended and another
+   * process has its id, so a late command cannot land in this machine's own namespaces.
+   */
+  public networkPath(namespace = "enclosure"): string {
+    return this.path(`/run/netns/${namespace}`);
   }
 
   /** The command line that runs a command inside. */

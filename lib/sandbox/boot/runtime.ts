@@ -51,7 +51,7 @@ async function prepare(workspace: Workspace): Promise<{ placement: Placement; st
   };
   await installTool("coredns", { progress, signal });
   const enclosure = await Enclosure.open(processes);
-  const fleet = await Fleet.prepare(enclosure, workspace);
+  const fleet = await Fleet.prepare(enclosure, workspace, report);
   const cloud = new Cloud();
   const networks = new Networks(enclosure, await Router.internet(workspace, enclosure), cloud);
   const instances = new Instances(enclosure, cloud, networks, fleet, report);

@@ -27,16 +27,17 @@ export class Fleet {
     private readonly workspace: Workspace,
     private readonly options: InstallOptions,
     private store: Promise<ImageStore>,
+    private readonly report: (error: unknown) => void,
   ) {
     this.consoleFolder = join(workspace.folder, "consoles");
     mkdirSync(this.consoleFolder);
   }
 
-  public static async prepare(enclosure: Enclosure, workspace: Workspace): Promise<Fleet> {
+  public static async prepare(enclosure: Enclosure, workspace: Workspace, report: Fleet["report"]): Promise<Fleet> {
     const options = { progress: workspace.progress, signal: workspace.processes.signal };
     await toolPath("runc", "runc", options);
     await nodeSoftware(DEFAULT_KUBERNETES_VERSION, options);
-    return new Fleet(enclosure, workspace, options, Promise.resolve(await ImageStore.standard(options)));
+    return new Fleet(enclosure, workspace, options, Promise.resolve(await ImageStore.standard(options)), report);
   }
 
   public get all(): readonly Machine[] {
@@ -59,6 +60,7 @@ export class Fleet {
       throw new Error(`A machine needs a host name that no other has, not "${spec.name}".`);
     const machine = new Machine(spec, { enclosure, runc, consoleFolder, layers, imageStore });
     this.machines.set(spec.name, machine);
+    machine.halted.catch(this.report);
     return machine;
   }
 

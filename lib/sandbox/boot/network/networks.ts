@@ -51,11 +51,11 @@ export class Networks {
     private readonly cloud: Cloud,
   ) {}
 
-  /** Gives a guest a place in its subnet. Without an address, it gets one near the end, which EC2 gives last. */
+  /** Gives a guest a place in its subnet. Without an address, it gets an odd one from the subnet's end. */
   public async attach(wanted: Omit<Guest, "address"> & { address?: string }, adapter?: Adapter): Promise<Attachment> {
     const { scope, vpcId, vpcCidr, cidr } = await this.findSubnet((subnetId) => subnetId === wanted.subnetId);
     const vpc = this.vpc(vpcId, scope);
-    const guest = { ...wanted, address: wanted.address ?? addressIn(cidr, -6 - this.visitors++) };
+    const guest = { ...wanted, address: wanted.address ?? addressIn(cidr, -3 - 2 * this.visitors++) };
     vpc.guests.add(guest);
     const [gateway, resolver] = [addressIn(cidr, 1), addressIn(vpcCidr, 2)];
     const router = await vpc.router;

@@ -30,8 +30,8 @@ export function planVpc(
     const target = balancers.get(endpoint.ServiceName ?? "");
     const subnet = networking.subnets.find(({ SubnetId }) => SubnetId === endpoint.SubnetIds?.[0]);
     if (!target || !subnet?.CidrBlock) return [];
-    // The emulator gives an endpoint an address outside its subnet, so it gets one from the subnet's end.
-    const address = addressIn(subnet.CidrBlock, -2 - index);
+    // The emulator gives an endpoint an address outside its subnet, so it gets an even one from the subnet's end.
+    const address = addressIn(subnet.CidrBlock, -2 - 2 * index);
     const groupIds = (endpoint.Groups ?? []).map(({ GroupId = "" }) => GroupId);
     return { address, target, groupIds, names: (endpoint.DnsEntries ?? []).map(({ DnsName }) => dnsName(DnsName)) };
   });

@@ -11,6 +11,7 @@ unshare --mount --net --pid --fork --kill-child sh -ec '
   mount -t proc proc /proc
   mount -t tmpfs -o mode=755 tmpfs /run
   ip link set lo up
+  ip netns attach enclosure 1
   "$@" "$pid"
   exit
 ' enclosure "$@"
