@@ -114,7 +114,7 @@ export class TestCluster {
     const path = join(this.sandbox.folder(), "api");
     const relay = createServer((socket) => splice(socket, this.sandbox.connect(hostname, Number(port || 443))));
     await once(relay.listen(path).unref(), "listening");
-    return connectToApi(this.kubeconfig, { path });
+    return connectToApi(this.kubeconfig, { socketPath: path } as object);
   }
 
   private command(args: string[]) {

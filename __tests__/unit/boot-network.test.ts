@@ -1,6 +1,6 @@
 import type { Networking } from "../../lib/sandbox/boot/aws/inventory";
 import { planPolicies } from "../../lib/sandbox/boot/host/network-policies";
-import { addressIn } from "../../lib/sandbox/boot/network/ipv4";
+import { addressIn } from "../../lib/network/ipv4";
 import { planVpc, reachesService } from "../../lib/sandbox/boot/network/vpc-plan";
 
 const VpcId = "vpc-1";

@@ -2,7 +2,7 @@ import * as ec2 from "@aws-sdk/client-ec2";
 import * as elb from "@aws-sdk/client-elastic-load-balancing-v2";
 import * as route53 from "@aws-sdk/client-route-53";
 import type { Forwarding } from "../network/firewall";
-import { addressIn } from "../network/ipv4";
+import { addressIn } from "../../../network/ipv4";
 import type { Names } from "../network/resolver";
 import type { Cloud, Scope } from "./cloud";
 

@@ -3,7 +3,7 @@ import type { Cloud, Scope } from "../aws/cloud";
 import { endpointServices, loadBalancers, networking, zones } from "../aws/inventory";
 import type { Enclosure } from "../enclosure";
 import { internetRuleset, vpcRuleset } from "./firewall";
-import { addressIn, networkOf, withPrefix } from "./ipv4";
+import { addressIn, networkOf, withPrefix } from "../../../network/ipv4";
 import { type Adapter, Link } from "./link";
 import type { Names } from "./resolver";
 import type { Router } from "./router";

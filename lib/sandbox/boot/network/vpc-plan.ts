@@ -1,7 +1,7 @@
 import type { IpPermission, VpcEndpoint } from "@aws-sdk/client-ec2";
 import { dnsName, type Networking } from "../aws/inventory";
 import type { Permission, VpcRules } from "./firewall";
-import { addressIn } from "./ipv4";
+import { addressIn } from "../../../network/ipv4";
 import type { Names } from "./resolver";
 
 /** Something with an address in a subnet. */

@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import type { KubeObject } from "../../host/client";
 import { writeTree } from "../file-tree";
-import { addressIn, contains, withPrefix } from "../network/ipv4";
+import { addressIn, contains, withPrefix } from "../../../network/ipv4";
 import { connectToApi } from "./connection";
 import { program } from "./program";
 

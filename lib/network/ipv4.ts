@@ -1,3 +1,4 @@
+/** Address arithmetic with no Terraform in it, which programs use too. */
 import { fromByteArray, IPv4 } from "ipaddr.js";
 
 /** The address at an offset from the start of a range or, if the offset is negative, from just past its end. */
