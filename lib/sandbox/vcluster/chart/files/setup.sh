@@ -2,9 +2,10 @@
 # Runs the phases of kubeadm that vCluster calls as a library.
 set -eu
 API=https://127.0.0.1:8443
+CONFIG=/setup/kubeadm.yaml
 
 phase() {
-  kubeadm init phase "$@" --config /setup/kubeadm.yaml
+  kubeadm init phase "$@" --config "$CONFIG"
 }
 
 certificates() {
@@ -23,7 +24,9 @@ call() {
 
 cluster() {
   sed -n 's/.*client-.*-data: //p' /data/super-admin.conf | while read -r pem; do echo "$pem" | base64 -d; done >/tmp/admin.pem
-  until call /readyz; do sleep 1; done
+  # What is uploaded names the folder that nodes have their certificates in.
+  sed 's|/data/pki|/etc/kubernetes/pki|' "$CONFIG" >/tmp/kubeadm.yaml
+  CONFIG=/tmp/kubeadm.yaml
   for step in "upload-config all" "bootstrap-token --skip-token-print" "addon kube-proxy"; do
     # shellcheck disable=SC2086
     phase $step --kubeconfig /data/super-admin.conf

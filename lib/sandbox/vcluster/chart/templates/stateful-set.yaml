@@ -14,6 +14,7 @@ spec:
     metadata:
       labels: { app: vcluster, release: {{ .Release.Name }} }
     spec:
+      automountServiceAccountToken: false
       terminationGracePeriodSeconds: 1
       affinity: {{ toJson $plane.statefulSet.scheduling.affinity }}
       volumes:
@@ -31,12 +32,15 @@ spec:
           command: [sh, /setup/setup.sh, certificates]
           env: {{ $env }}
           volumeMounts: {{ $mounts }}
-      containers:
         - name: etcd
+          restartPolicy: Always
           image: {{ .Values.standIn.etcdImage }}
           command: [/usr/local/bin/etcd, --data-dir=/data/etcd]
           volumeMounts: {{ $mounts }}
         - name: api-server
+          restartPolicy: Always
+          startupProbe:
+            { httpGet: { scheme: HTTPS, port: 8443, path: /readyz }, periodSeconds: 1, failureThreshold: 300 }
           image: registry.k8s.io/kube-apiserver:{{ $version }}
           command:
             - /usr/local/bin/kube-apiserver
@@ -62,12 +66,14 @@ spec:
             - {{ toJson . }}
             {{- end }}
           volumeMounts: {{ $mounts }}
+      containers:
         - name: controller-manager
           image: registry.k8s.io/kube-controller-manager:{{ $version }}
           command:
             - /usr/local/bin/kube-controller-manager
             - --kubeconfig=/data/controller-manager.conf
             - --leader-elect=false
+            - --secure-port=0
             - --controllers=*,bootstrapsigner,tokencleaner
             - --allocate-node-cidrs=true
             - --cluster-cidr={{ .Values.networking.podCIDR }}
@@ -81,7 +87,8 @@ spec:
           volumeMounts: {{ $mounts }}
         - name: scheduler
           image: registry.k8s.io/kube-scheduler:{{ $version }}
-          command: [/usr/local/bin/kube-scheduler, --kubeconfig=/data/scheduler.conf, --leader-elect=false]
+          command:
+            [/usr/local/bin/kube-scheduler, --kubeconfig=/data/scheduler.conf, --leader-elect=false, --secure-port=0]
           volumeMounts: {{ $mounts }}
         - name: setup
           image: {{ .Values.standIn.kubeadmImage }}
