@@ -13,6 +13,9 @@ import { TerraformOutput } from "cdktf";
 import { HostCluster, VirtualCluster } from "cdktf-virtual-clusters";
 import { ETCD_PORTS } from "../../lib/control-plane/nested/layout";
 import { JOIN_FAILURE, POOL_TAG } from "../../lib/nodes/tags";
+import { SANDBOX_VARIABLE } from "../../lib/sandbox/environment";
+import { run } from "../../lib/sandbox/processes";
+import { ADDON_CHECKS, addAddonFixtures } from "../support/addon-checks";
 import { isReady, type TestCluster, TOOLBOX_IMAGE, useBootedSandbox } from "../support/boot";
 import { stockMirror } from "../support/mirror";
 import { toolPath, until } from "../support/sandbox";
@@ -34,7 +37,14 @@ beforeAll(async () => {
 
   const deployment = sandbox.stack((stack) => {
     const host = HostCluster.fromEks(stack, "host", { clusterName: "platform" });
-    const cluster = new VirtualCluster(stack, "demo", { host, joinTokenLifetimeSeconds: 60, workloadIdentity: true });
+    const cluster = new VirtualCluster(stack, "demo", {
+      host,
+      joinTokenLifetimeSeconds: 60,
+      workloadIdentity: true,
+      // The tests size the pools.
+      autoscaler: false,
+    });
+    addAddonFixtures(cluster);
     const { hostname } = cluster.endpoint;
     const empty = { instanceTypes: ["t3.large"], minSize: 0, maxSize: 1 };
     cluster.addNodePool("general", { ...empty, minSize: 2, maxSize: 2 });
@@ -132,6 +142,10 @@ describe("a pool of two nodes", () => {
     expect((await cluster.get("node", node)).metadata.uid).toBe(before.metadata.uid);
     expect((await sandbox.boot.console(node)).split(JOINED)).toHaveLength(2);
   });
+});
+
+describe("the add-ons", () => {
+  test.each(Object.entries(ADDON_CHECKS))("%s", (_, expectToHold) => expectToHold(sandbox, cluster));
 });
 
 describe("on the host", () => {
@@ -245,6 +259,21 @@ test("no console, and no log of a machine or a pod, holds a secret", async () =>
   // Any join token, service account token, private key or session token.
   const shapes = /(?<![\w.-])[a-z0-9]{6}\.[a-z0-9]{16}(?![\w.-])|eyJ[\w-]+\.eyJ|PRIVATE KEY-----|FQoGZXIvYXdz/;
   expect(shapes.exec(text)?.[0]).toBeUndefined();
+});
+
+// A sandbox that the tests did not start stays up.
+(process.env[SANDBOX_VARIABLE] ? describe.skip : describe)("once stopped", () => {
+  test("the sandbox leaves no process, control group or file", async () => {
+    const [instance] = await instancesOf("general");
+    const processNamespace = (await sandbox.on(instance, "readlink /proc/1/ns/pid")).trim();
+    const search =
+      'find /proc/*/ns/pid -printf "%l\\n" | grep -xF "$0"; find /sys/fs/cgroup -name "*-$1"; ls -d "$2"; true';
+    const traces = () => run(["sh", "-c", search, processNamespace, instance, sandbox.record.folder]);
+    for (const trace of [processNamespace, instance, sandbox.record.folder]) expect(await traces()).toContain(trace);
+
+    await sandbox.stop();
+    expect(await traces()).toBe("");
+  });
 });
 
 async function joinSecret() {
