@@ -2,6 +2,7 @@ import type { Handler } from "../handler";
 import { aclIcmp } from "./acl-icmp";
 import { bucketTags } from "./bucket-tags";
 import { distributionConfigs } from "./distributions";
+import { instanceTypes } from "./instance-types";
 import { launchTemplateTags } from "./launch-template-tags";
 import { privateLinkRules } from "./load-balancers";
 import { keepMixedInstances } from "./mixed-instances";
@@ -16,6 +17,7 @@ export function fixes(): Handler[] {
     aclIcmp(),
     bucketTags,
     distributionConfigs(),
+    instanceTypes(),
     privateLinkRules(),
     keepMixedInstances(),
     launchTemplateTags,
