@@ -9,10 +9,14 @@ stop() {
 }
 
 ((EUID == 0)) || stop "run this as root"
-[[ ! -e /var/lib/virtual-clusters/joined || ! -e /etc/kubernetes/kubelet.conf ]] ||
-  stop "this machine is a node already. To join it anew, run kubeadm reset first"
-# What a join before a kubeadm reset left would skip every step.
-[[ ! -e /var/lib/virtual-clusters/joined ]] || rm -rf /var/lib/virtual-clusters /etc/virtual-clusters
+readonly STATE=/var/lib/virtual-clusters
+if [[ -e /etc/kubernetes/kubelet.conf ]]; then
+  # Only a join of ours that failed half way may go on.
+  [[ -e $STATE/tried && ! -e $STATE/joined ]] || stop "this machine is a node already. To join it anew, run kubeadm reset first"
+else
+  # What a join before a kubeadm reset left would skip every step.
+  rm -f "$STATE"/{joined,registered,*Commands-*} /etc/virtual-clusters/node-name
+fi
 
 # put PATH MODE CONTENT
 put() {

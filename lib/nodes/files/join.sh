@@ -32,6 +32,8 @@ fail() {
 
 on_exit() {
   (($? == 0)) && return
+  # A shutdown is no failure: the next boot goes on from here.
+  [[ $(systemctl is-system-running) == stopping ]] && return
   say "cannot join: $reason"
   give_up
 }
@@ -55,8 +57,8 @@ run_commands() {
   mapfile -d '' commands < <(jq -j --arg list "$list" '.[$list][]? | ., "\u0000"' "$SETTINGS")
   for command in "${commands[@]}"; do
     if [[ ! -e $STATE/$list-$index ]]; then
-      (cd / && HOME=/root bash -eo pipefail -c "$command") </dev/null || fail "${list}[$index] ended with status $?"
-      touch "$STATE/$list-$index"
+      (cd / && HOME=/root bash -eo pipefail -c "$command" && touch "$STATE/$list-$index") </dev/null ||
+        fail "${list}[$index] ended with status $?"
     fi
     index=$((index + 1))
   done
@@ -73,6 +75,9 @@ reach_api() {
 }
 
 write_kubeadm_files() {
+  # Pods cannot reach systemd-resolved's stub, and CoreDNS would take its address for its own and loop.
+  local resolver=/run/systemd/resolve/resolv.conf
+  [[ -e $resolver ]] || resolver=/etc/resolv.conf
   mkdir -p "$WORK/patches"
   jq --slurpfile settings "$SETTINGS" '{
     apiVersion: "v1", kind: "Config", "current-context": "join",
@@ -81,8 +86,8 @@ write_kubeadm_files() {
     users: [{name: "join", user: {token}}],
     contexts: [{name: "join", context: {cluster: "join", user: "join"}}]
   }' "$WORK/credential" >"$WORK/discovery.json" &&
-    jq --slurpfile node "$WORK/identity" '.kubelet + $node[0].kubelet' "$SETTINGS" \
-      >"$WORK/patches/kubeletconfiguration+merge.json" &&
+    jq --slurpfile node "$WORK/identity" --arg resolver "$resolver" \
+      '{resolvConf: $resolver} + .kubelet + $node[0].kubelet' "$SETTINGS" >"$WORK/patches/kubeletconfiguration+merge.json" &&
     jq --slurpfile node "$WORK/identity" --arg work "$WORK" '{
       apiVersion: "kubeadm.k8s.io/v1beta4", kind: "JoinConfiguration",
       discovery: {file: {kubeConfigPath: "\($work)/discovery.json"}},
@@ -106,7 +111,7 @@ join_cluster() {
 }
 
 trap on_exit EXIT
-# A shutdown is no failure: the next boot goes on from here.
+# Bash runs this once the command under way has ended.
 trap 'exit 0' TERM
 
 [[ ! -e /etc/kubernetes/kubelet.conf || -e $STATE/tried ]] ||

@@ -31,6 +31,8 @@ TOML
 start_services() {
   local forwards
   configure_containerd
+  # The kubelet logs an error each second that this is missing.
+  mkdir -p /etc/kubernetes/manifests
   cp containerd.service kubelet.service /etc/systemd/system/
   # Hides the drop-in of kubeadm's package, which would start that package's kubelet.
   mkdir -p /etc/systemd/system/kubelet.service.d
