@@ -15,19 +15,21 @@ async function synth(app, settings) {
   return CDKTF_OUTDIR;
 }
 
-test.each([["stacks/main.ts", { CREATE_HOST: "true", STATE_BUCKET: "state" }], ...examples.map((file) => [file, {}])])(
-  "%s gives the same bytes each time, and Terraform finds each of its stacks valid",
-  async (app, settings) => {
-    const outdir = await synth(app, settings);
-    expect(contents(await synth(app, settings))).toEqual(contents(outdir));
+test.each([
+  ["stacks/main.ts", { CREATE_HOST: "true", STATE_BUCKET: "state" }],
+  ["stacks/main.ts", { TEAM_ACCOUNT: "210987654321" }],
+  ["stacks/main.ts", { HANDOFF: "examples/cross-account/handoff.json" }],
+  ...examples.map((file) => [file, {}]),
+])("%s with %j gives the same bytes each time, and Terraform finds each of its stacks valid", async (app, settings) => {
+  const outdir = await synth(app, settings);
+  expect(contents(await synth(app, settings))).toEqual(contents(outdir));
 
-    const stacks = readdirSync(join(outdir, "stacks"));
-    expect(stacks).not.toEqual([]);
-    for (const stack of stacks) {
-      const cwd = join(outdir, "stacks", stack);
-      await sandbox.run(["terraform", "init", "-backend=false"], { cwd });
-      const { diagnostics } = JSON.parse(await sandbox.run(["terraform", "validate", "-json"], { cwd }));
-      expect({ stack, diagnostics }).toEqual({ stack, diagnostics: [] });
-    }
-  },
-);
+  const stacks = readdirSync(join(outdir, "stacks"));
+  expect(stacks).not.toEqual([]);
+  for (const stack of stacks) {
+    const cwd = join(outdir, "stacks", stack);
+    await sandbox.run(["terraform", "init", "-backend=false"], { cwd });
+    const { diagnostics } = JSON.parse(await sandbox.run(["terraform", "validate", "-json"], { cwd }));
+    expect({ stack, diagnostics }).toEqual({ stack, diagnostics: [] });
+  }
+});
