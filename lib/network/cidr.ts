@@ -1,5 +1,6 @@
 import { Token } from "cdktf";
 import { IPv4, IPv6 } from "ipaddr.js";
+import { addressIn } from "./ipv4";
 
 /** The problem with an IPv4 range, if it has one. Tokens pass. */
 export function cidrProblem(name: string, cidr: string, widest = 0, narrowest = 32): string | false {
@@ -40,13 +41,6 @@ export function overlapProblems(ranges: Readonly<Record<string, string>>): strin
       .filter(([, other]) => overlaps(cidr, other))
       .map(([otherName, other]) => `${name} "${cidr}" overlaps ${otherName} "${other}". Move one of them.`),
   );
-}
-
-/** The address at an offset in a range, as Terraform's `cidrhost`. */
-export function addressIn(cidr: string, offset: number): string {
-  const bytes = Buffer.from(IPv4.networkAddressFromCIDR(cidr).toByteArray());
-  bytes.writeUInt32BE(bytes.readUInt32BE() + offset);
-  return new IPv4([...bytes]).toString();
 }
 
 /** One of the equal parts of a range, as Terraform's `cidrsubnet`. */

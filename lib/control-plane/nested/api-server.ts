@@ -4,7 +4,7 @@ import { json, listExpr } from "../../core/terraform";
 import { API_PORT } from "../../endpoint/types";
 import { type Container, flags, literalArgument } from "../../host/pod-template";
 import { Deployment, podLabels } from "../../host/workload";
-import { addressIn } from "../../network/cidr";
+import { addressIn } from "../../network/ipv4";
 import type { IPki } from "../../pki/types";
 import { authenticationFlags } from "../authentication";
 import { FORWARDER_ADDRESS } from "../node-forward";

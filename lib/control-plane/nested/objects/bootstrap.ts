@@ -4,7 +4,7 @@ import { type Subject, bindClusterRole, permit, rule } from "../../../core/rbac"
 import { json } from "../../../core/terraform";
 import { KUBERNETES_RELEASES } from "../../../core/versions";
 import { API_PORT } from "../../../endpoint/types";
-import { addressIn } from "../../../network/cidr";
+import { addressIn } from "../../../network/ipv4";
 import type { ControlPlaneSettings } from "../../types";
 import { configMap } from "./config-map";
 
