@@ -274,7 +274,9 @@ test("long and odd ids give valid, distinct names and labels", () => {
   const pools = ["x".repeat(80), `${"x".repeat(80)}y`, "GPU nodes (α)", "security"].map((id) => add({}, id));
   const config = synth(stack);
   for (const type of ["aws_launch_template", "aws_autoscaling_group", "aws_iam_instance_profile"]) {
-    expect(new Set(resources(config, type).map((it) => /^[a-z][a-z0-9-]{2,63}$/.exec(it.name)![0])).size).toBe(4);
+    expect(
+      new Set(resources(config, type).map((it) => /^[a-z][a-z0-9-]{2,64}$/.exec(it.name ?? it.name_prefix)![0])).size,
+    ).toBe(4);
   }
   expect(new Set(pools.map((it) => /^[a-z][a-z0-9-]{0,62}$/.exec(it.poolName)![0])).size).toBe(4);
   expect(() => add({}, "security")).toThrow('there is a pool "security" already');

@@ -31,7 +31,7 @@ export interface NodeTemplateOptions {
   /** Tags for the instances, their disks and their interfaces. */
   readonly tags?: Readonly<Record<string, string>>;
   /** Arguments of the launch template, set over ours. */
-  readonly launchTemplate?: Omit<LaunchTemplateConfig, "userData" | "region" | "lifecycle">;
+  readonly launchTemplate?: Omit<LaunchTemplateConfig, "name" | "userData" | "region" | "lifecycle">;
 }
 
 export interface NodeTemplateProps extends NodeTemplateOptions {
@@ -75,7 +75,8 @@ export class NodeTemplate extends Construct {
     });
     this.resource = new LaunchTemplate(this, "template", {
       region,
-      name,
+      // One that an interrupted deploy left outside the state would block a fixed name.
+      namePrefix: `${name}-`,
       imageId,
       updateDefaultVersion: true,
       userData: userData?.base64,
