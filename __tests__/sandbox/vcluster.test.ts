@@ -88,6 +88,15 @@ describeWithShared("the samples, on both engines", () => {
       }
       stack.addOverride("output.generated", { value: generated.map((it) => it.expression) });
     }, "vcluster");
+    // As vCluster does when it starts.
+    const metadata = { name: clusters["vcluster-nlb"].clusterName, namespace: "p-default" };
+    const record = {
+      apiVersion: "management.loft.sh/v1",
+      kind: "VirtualClusterInstance",
+      metadata,
+      spec: { networkPeer: true },
+    };
+    await sandbox.run(["kubectl", "apply", "--filename=-"], { input: JSON.stringify(record) });
     state = await (await deployment.apply()).state();
   });
 
@@ -156,8 +165,10 @@ describeWithShared("the samples, on both engines", () => {
       "default",
     ]);
     expect(JSON.stringify(state)).not.toContain(spec.key);
-    const { metadata } = await sandbox.get(`virtualclusterinstances/${clusterName}`, "--namespace=p-default");
-    expect(metadata.annotations["meta.helm.sh/release-name"]).toBe(clusterName);
+    expect(await sandbox.get(`virtualclusterinstances/${clusterName}`, "--namespace=p-default")).toMatchObject({
+      metadata: { annotations: { "meta.helm.sh/release-name": clusterName } },
+      spec: { networkPeer: true },
+    });
   });
 
   test("share one NodeProvider, whose node types have EC2's figures", async () => {
