@@ -45,7 +45,7 @@ export interface KeeperOptions {
   readonly joinTokenLifetimeSeconds?: number;
   /**
    * How long disruption budgets may hold up a node that its group is removing, up to two hours.
-   * Terraform waits 30 minutes for a pool that is removed.
+   * Terraform waits 40 minutes for a pool that is removed.
    * @default 1200
    */
   readonly drainTimeoutSeconds?: number;
