@@ -6,10 +6,30 @@ import { accountInKey, credentialsFor, DEFAULT_ACCOUNT, DEFAULT_REGION } from ".
 import { query } from "./calls";
 import type { Next } from "./handler";
 
+/**
+ * `moto_server`, with the one mend that no handler can make: moto stores the user data of a launch template's later
+ * versions in a form that it then refuses to launch from.
+ */
+const SERVER = `
+from moto.ec2.models.launch_templates import LaunchTemplate
+from moto.ec2.utils import parse_user_data
+from moto.server import main
+
+create_version = LaunchTemplate.create_version
+
+def mended(template, data, description):
+    if isinstance(data.get("UserData"), (str, bytes)):
+        data["UserData"] = parse_user_data(data["UserData"])
+    return create_version(template, data, description)
+
+LaunchTemplate.create_version = mended
+main()
+`;
+
 /** Starts moto on loopback, and gives the end of the handler chain. */
 export async function startMoto(processes: Processes, tool: string): Promise<Next> {
   const port = await freePort();
-  const command = [join(tool, "bin", "moto_server"), "--host", "127.0.0.1", "--port", String(port)];
+  const command = [join(tool, "bin", "python"), "-P", "-c", SERVER, "--host", "127.0.0.1", "--port", String(port)];
   const server = processes.start("moto", command, {
     // Loading some thousand images would cost seconds in each account and region.
     MOTO_EC2_LOAD_DEFAULT_AMIS: "false",
