@@ -44,10 +44,11 @@ export function signalGroup({ pid }: ChildProcess, signal: NodeJS.Signals): void
 /**
  * Runs a command on this process's input and output, passes signals on to it, and gives its status as a shell would.
  * With `ownsTerminal` it stays in this process group, as a shell or a pager must, and gets Ctrl-C from the terminal.
+ * With `patient` it may take as long as it likes to end.
  */
 export async function runAttached(
   command: readonly string[],
-  { ownsTerminal, ...options }: Options & { readonly ownsTerminal?: boolean },
+  { ownsTerminal, patient, ...options }: Options & { readonly ownsTerminal?: boolean; readonly patient?: boolean },
 ): Promise<number> {
   const child = ownsTerminal
     ? spawn("/bin/sh", ["-c", 'exec "$@"', "sandbox", ...command], { ...options, stdio: "inherit" })
@@ -55,7 +56,7 @@ export async function runAttached(
   const forward = (signal: NodeJS.Signals): void => {
     if (!ownsTerminal) signalGroup(child, signal);
     else if (signal !== "SIGINT") child.kill(signal);
-    setTimeout(() => child.kill("SIGKILL"), GRACE_MILLISECONDS).unref();
+    if (!patient) setTimeout(() => child.kill("SIGKILL"), GRACE_MILLISECONDS).unref();
   };
   for (const signal of STOP_SIGNALS) process.on(signal, forward);
   try {

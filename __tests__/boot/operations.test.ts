@@ -1,0 +1,328 @@
+/** The years of two clusters in a few minutes. The tests are steps, in order, since each deploy takes a minute. */
+import { spawn } from "node:child_process";
+import { X509Certificate } from "node:crypto";
+import { once } from "node:events";
+import { existsSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { AutoScalingClient, SetDesiredCapacityCommand } from "@aws-sdk/client-auto-scaling";
+import { TerraformOutput } from "cdktf";
+import { Certificates, ControlPlane, HostCluster, type KeyPair, Network, VirtualCluster } from "cdktf-virtual-clusters";
+import { isReady, type TestCluster, TOOLBOX_IMAGE, useBootedSandbox } from "../support/boot";
+import { keyPair, putKeyPair } from "../support/certificates";
+import { type Deployment, until } from "../support/sandbox";
+import { sharedPath } from "../support/shared";
+import { call, steadily, type Target } from "../support/traffic";
+
+const sandbox = useBootedSandbox();
+
+interface Cluster {
+  namespace: string;
+  hostname: string;
+  group: string;
+  kubeconfigCommand: string;
+}
+
+/** The company's root and intermediate, and under those the CA that it supplies. */
+let root: KeyPair, company: KeyPair, supplied: KeyPair;
+let deployment: Deployment;
+const namespaces: Record<string, string> = {};
+let steady: Cluster, renewing: Cluster, tenant: TestCluster, admin: Target;
+let shortLived: Promise<Record<string, X509Certificate>>;
+let renewalProbe: ReturnType<typeof steadily>;
+
+const code = (kubernetesVersion: "1.33" | "1.34") => (stack) => {
+  const host = HostCluster.fromEks(stack, "host", { clusterName: "platform" });
+  const common = {
+    host,
+    network: new Network(stack, "network"),
+    cloudController: false,
+    ebsCsi: false,
+    autoscaler: false,
+  };
+  const clusters = {
+    steady: new VirtualCluster(stack, "steady", {
+      ...common,
+      kubernetesVersion,
+      highAvailability: true,
+      certificates: Certificates.supplied({ cluster: supplied }),
+      controlPlane: ControlPlane.nested({ metrics: { prometheusNamespace: "monitoring" } }),
+    }),
+    renewing: new VirtualCluster(stack, "renewing", {
+      ...common,
+      certificates: Certificates.certManager({ issuer: { name: "company" } }),
+    }),
+  };
+  for (const [id, cluster] of Object.entries(clusters)) {
+    const pool = cluster.addNodePool(id, { instanceTypes: ["t3.large"], minSize: id === "steady" ? 1 : 0, maxSize: 1 });
+    const { clusterName: namespace, endpoint, kubeconfigCommand } = cluster;
+    namespaces[id] = namespace;
+    const value = { namespace, kubeconfigCommand, hostname: endpoint.hostname, group: pool.groups[0].name };
+    new TerraformOutput(stack, `${id}-facts`, { value });
+  }
+};
+
+beforeAll(async () => {
+  root = await keyPair("root");
+  company = await keyPair("company", { issuer: root });
+  supplied = await keyPair("steady", { issuer: company });
+  for (const file of ["crd-certificates.yaml", "crd-issuers.yaml"].map((name) => sharedPath(`data/${name}`)))
+    if (existsSync(file)) await sandbox.loadCrd(file);
+  await putKeyPair(sandbox, "cert-manager", "company", company);
+  const issuer = { apiVersion: "cert-manager.io/v1", kind: "ClusterIssuer", metadata: { name: "company" } };
+  const lifetimes = {
+    apiVersion: "v1",
+    kind: "ConfigMap",
+    metadata: { name: "sandbox-certificate-lifetimes", namespace: "kube-system" },
+    data: { "cluster-ca-chain": "300", leaves: "330" },
+  };
+  for (const object of [{ ...issuer, spec: { ca: { secretName: "company" } } }, lifetimes])
+    await sandbox.run(["kubectl", "apply", "--filename=-"], { input: JSON.stringify(object) });
+
+  await sandbox.boot.addKubernetes("1.33");
+  while ((await sandbox.get("nodes")).items.length < 3) await sandbox.boot.addHostNode();
+  await sandbox.kubectl("create", "namespace", "monitoring");
+  await until("the namespace's account", () =>
+    sandbox.get("serviceaccounts", "--namespace=monitoring").then(({ items }) => items[0]),
+  );
+  await sandbox.kubectl("run", "--namespace=monitoring", "prometheus", `--image=${TOOLBOX_IMAGE}`);
+  deployment = sandbox.stack(code("1.33"), "operations");
+  shortLived = cutOnlyTheFirst();
+  shortLived.catch(() => {});
+});
+afterAll(() => renewalProbe?.stop());
+
+const hostPods = async ({ namespace }: { namespace: string }, name: string) =>
+  (await sandbox.get("pods", `--namespace=${namespace}`, `--selector=app.kubernetes.io/name=${name}`)).items.filter(
+    ({ metadata }) => !metadata.deletionTimestamp,
+  );
+const secretsOf = async ({ namespace }: { namespace: string }): Promise<Record<string, Record<string, string>>> => {
+  const decode = (data = {}) => Object.entries<string>(data).map(([key, value]) => [key, atob(value)]);
+  const { items } = await sandbox.get("secrets", `--namespace=${namespace}`);
+  return Object.fromEntries(items.map(({ metadata, data }) => [metadata.name, Object.fromEntries(decode(data))]));
+};
+/** Gives the certificates that were cut short, once all are issued. Their renewals then last as long as asked. */
+async function cutOnlyTheFirst() {
+  const secrets = await until(
+    "the first certificates",
+    async () => {
+      await sleep(3000);
+      const { items: wanted } = await sandbox.get("certificates", `--namespace=${namespaces.renewing}`);
+      const found = wanted.length > 0 && (await secretsOf({ namespace: namespaces.renewing }));
+      return found && wanted.every(({ spec }) => found[spec.secretName]) && found;
+    },
+    1200,
+  );
+  await sandbox.kubectl("delete", "configmap", "--namespace=kube-system", "sandbox-certificate-lifetimes");
+  const certificates = Object.entries(secrets)
+    .filter(([, data]) => data["tls.crt"])
+    .map(([name, data]) => [name, new X509Certificate(data["tls.crt"])] as const);
+  return Object.fromEntries(certificates.filter(([, { validTo }]) => Date.parse(validTo) < Date.now() + 3_600_000));
+}
+const api = ({ hostname }: Cluster, ca: string, user?: KeyPair): Target => ({
+  host: hostname,
+  port: 443,
+  tls: { ca, cert: user?.certificate, key: user?.key },
+});
+const PROMETHEUS = ["exec", "--namespace=monitoring", "prometheus", "--"];
+const curl = (...args: string[]) => sandbox.kubectl(...PROMETHEUS, "curl", "--fail", "--no-progress-meter", ...args);
+const master = (issuer: KeyPair) => keyPair("writer", { issuer, isCA: false, organization: "system:masters" });
+const read = async (path: string) => JSON.parse(await call(sandbox, admin, path));
+
+test("a deploy that is interrupted while the controllers start completes on the next run", async () => {
+  await deployment.terraform("version");
+  const [program, ...args] = [
+    ...sandbox.record.commandPrefix,
+    "terraform",
+    "apply",
+    "-auto-approve",
+    "-parallelism=30",
+  ];
+  const apply = spawn(program, args, { cwd: deployment.folder, env: sandbox.env, detached: true, stdio: "ignore" });
+  const exited = once(apply, "exit");
+  await until("the scheduler's Deployment", async () => {
+    const found = await sandbox.kubectl("get", "deployments", `--namespace=${namespaces.steady}`, "--output=name");
+    return apply.exitCode !== null || found.includes("scheduler");
+  });
+  // To the whole group, as Ctrl-C is.
+  process.kill(-apply.pid!, "SIGINT");
+  await exited;
+  expect(await hostPods({ namespace: namespaces.steady }, "api-server")).toHaveLength(2);
+  expect(await hostPods({ namespace: namespaces.steady }, "keeper")).toEqual([]);
+
+  ({ "steady-facts": steady, "renewing-facts": renewing } = await (await deployment.apply()).outputs());
+  tenant = await sandbox.cluster(steady.kubeconfigCommand);
+  expect(await tenant.kubectl("get", "--raw=/readyz")).toBe("ok");
+});
+
+test("cert-manager issues every certificate, and none of their keys is in the state", async () => {
+  const issued = Object.entries(await secretsOf(renewing)).filter(([, data]) => data["tls.key"]);
+  // The server sends its CA too, so whoever trusts the company's issuer can verify it.
+  renewalProbe = steadily(1000, () => call(sandbox, api(renewing, company.certificate), "/readyz", undefined, 5000));
+
+  expect(issued.length).toBeGreaterThan(10);
+  const state = await deployment.terraform("state", "pull");
+  const secretLine = (pem: string) => pem.split("\n")[1];
+  expect(issued.filter(([, data]) => state.includes(secretLine(data["tls.key"])))).toEqual([]);
+  expect(state).toContain(secretLine(supplied.key));
+});
+
+test("a cluster on a supplied CA serves a chain that verifies against its root, and a node joins", async () => {
+  admin = api(steady, root.certificate, await master(supplied));
+  expect((await read("/version")).minor).toBe("33");
+  await expect(call(sandbox, api(steady, (await keyPair("root")).certificate), "/readyz")).rejects.toThrow(
+    /certificate/,
+  );
+  const [node] = await tenant.ready(1, "nodes");
+  expect(node.status.nodeInfo.kubeletVersion).toMatch(/^v1\.33\./);
+});
+
+test("neither cluster takes another of the company's certificates for a user", async () => {
+  for (const cluster of [steady, renewing]) {
+    const intruder = api(cluster, company.certificate, await master(company));
+    await expect(call(sandbox, intruder, "/api/v1/secrets")).rejects.toThrow(/: 40[13] /);
+  }
+});
+
+test("with etcd's leader and an API server killed, no acknowledged write is lost and the API answers within 10 s", async () => {
+  const [members, servers] = [await hostPods(steady, "etcd"), await hostPods(steady, "api-server")];
+  expect(new Set(members.map(({ spec }) => spec.nodeName)).size).toBe(3);
+  const metrics = await Promise.all(members.map(({ status }) => curl(`http://${status.podIP}:2381/metrics`)));
+  const victims = {
+    etcd: members[metrics.findIndex((it) => it.includes("\netcd_server_is_leader 1"))],
+    "api-server": servers[0],
+  };
+  const machines = [...new Set(Object.values(victims).map(({ spec }) => spec.nodeName))];
+
+  const path = "/api/v1/namespaces/default/configmaps";
+  const writer = steadily(100, async (round) => {
+    await call(sandbox, admin, path, { metadata: { name: `write-${round}` }, data: { a: "not-for-the-log" } }, 3000);
+    return `write-${round}`;
+  });
+  await until("the first writes", async () => writer.results.length > 5);
+  // With no kubelet they stay dead, so that it is the others that answer.
+  for (const machine of machines) await sandbox.on(machine, "systemctl stop kubelet");
+  for (const [container, { spec, status }] of Object.entries(victims)) {
+    const { containerID } = status.containerStatuses.find(({ name }) => name === container);
+    await sandbox.on(spec.nodeName, `ctr -n k8s.io tasks kill -s SIGKILL ${containerID.split("//")[1]}`);
+  }
+  const before = writer.results.length;
+  await until("more writes", async () => writer.results.length > before + 25);
+  const { results, longestGapMs } = await writer.stop();
+  for (const machine of machines) await sandbox.on(machine, "systemctl start kubelet");
+
+  expect(longestGapMs).toBeLessThan(10_000);
+  await until("both to be back", async () => {
+    const pods = [...(await hostPods(steady, "etcd")), ...(await hostPods(steady, "api-server"))];
+    const restarted = pods.filter(({ status }) =>
+      status.containerStatuses.some((it) => it.lastState.terminated?.exitCode === 137),
+    );
+    return restarted.length >= 2 && pods.every(({ status }) => status.conditions.some(isReady));
+  });
+  expect((await read(path)).items.map(({ metadata }) => metadata.name)).toEqual(expect.arrayContaining(results));
+});
+
+test("the audit log has who wrote what, and not the content", async () => {
+  const selector = "--selector=app.kubernetes.io/name=api-server";
+  const log = await sandbox.kubectl(
+    "logs",
+    `--namespace=${steady.namespace}`,
+    selector,
+    "--container=api-server",
+    "--tail=1000",
+  );
+  const events = log.split("\n").flatMap((line) => (line.startsWith('{"kind":"Event"') ? [JSON.parse(line)] : []));
+  expect(events.find(({ objectRef }) => objectRef?.name?.startsWith("write-"))).toMatchObject({
+    verb: "create",
+    user: { username: "writer" },
+  });
+  expect(log).not.toContain("not-for-the-log");
+});
+
+test("Prometheus's pod and certificate reach each program's metrics, and nothing else", async () => {
+  const { "tls.crt": certificate, "tls.key": key, "ca.crt": ca } = (await secretsOf(steady)).metrics;
+  for (const [file, pem] of Object.entries({ "client.pem": certificate + key, "ca.pem": ca }))
+    await sandbox.kubectl(...PROMETHEUS, "sh", "-c", `printf %s "$1" >/tmp/${file}`, "sh", pem);
+  const scrape = async (name: string, path = "/metrics") => {
+    const [{ spec, status }] = await hostPods(steady, name);
+    const port = spec.containers[0].ports[0].containerPort;
+    const trust = name === "api-server" ? ["--cacert", "/tmp/ca.pem"] : ["--insecure"];
+    const address = ["--resolve", `kubernetes:${port}:${status.podIP}`, `https://kubernetes:${port}${path}`];
+    return curl("--cert", "/tmp/client.pem", "--connect-timeout", "5", ...trust, ...address);
+  };
+  for (const name of ["api-server", "controller-manager", "scheduler"])
+    expect(await scrape(name)).toContain("kubernetes_build_info{");
+  await expect(scrape("api-server", "/api/v1/secrets")).rejects.toThrow("error: 403");
+  // Its first port is the one for data.
+  await expect(scrape("etcd")).rejects.toThrow(/curl: \((7|28)\)/);
+});
+
+test("an upgrade rolls the control plane, then the pool, and a workload with a budget stays available", async () => {
+  const labels = { app: "web" };
+  const metadata = { name: "web" };
+  const readinessProbe = { httpGet: { port: 8080 }, initialDelaySeconds: 3, periodSeconds: 1 };
+  const template = {
+    metadata: { labels },
+    spec: { containers: [{ name: "web", image: TOOLBOX_IMAGE, readinessProbe }] },
+  };
+  const selector = { matchLabels: labels };
+  await tenant.apply(
+    { apiVersion: "apps/v1", kind: "Deployment", metadata, spec: { replicas: 2, selector, template } },
+    { apiVersion: "policy/v1", kind: "PodDisruptionBudget", metadata, spec: { minAvailable: 1, selector } },
+  );
+  await tenant.ready(2, "pods");
+  const serving = async () => {
+    const [{ items }, machines] = [await read("/api/v1/namespaces/default/pods"), await sandbox.boot.machines()];
+    const runs = (node: string) => machines.some(({ name, state }) => name === node && state === "running");
+    return items.filter(
+      (pod) => !pod.metadata.deletionTimestamp && runs(pod.spec.nodeName) && pod.status.conditions?.some(isReady),
+    );
+  };
+  const watcher = steadily(500, async () => (await serving()).length);
+
+  await deployment.synth(code("1.34")).apply();
+  const [node] = await until("the old node to go", async () => {
+    const { items } = await read("/api/v1/nodes");
+    await sleep(1000);
+    return items.every(({ status }) => status.nodeInfo.kubeletVersion.startsWith("v1.34.")) && items;
+  });
+  await until("both pods to serve", async () => (await serving()).length === 2);
+  const { results, longestGapMs } = await watcher.stop();
+
+  expect(Math.min(...results)).toBe(1);
+  expect(longestGapMs).toBeLessThan(10_000);
+  for (const { spec, metadata } of await hostPods(steady, "api-server")) {
+    expect(spec.containers[0].image).toContain(":v1.34.");
+    expect(Date.parse(metadata.creationTimestamp)).toBeLessThan(Date.parse(node.metadata.creationTimestamp));
+  }
+});
+
+test("cert-manager's cluster outlives its first certificates, the CA's too, and a new node joins", async () => {
+  expect(renewalProbe).toBeDefined();
+  const firstCertificates = await shortLived;
+  expect(Object.keys(firstCertificates)).toEqual(expect.arrayContaining(["cluster-ca", "serving", "etcd-member"]));
+  const lastExpiry = Math.max(...Object.values(firstCertificates).map(({ validTo }) => Date.parse(validTo)));
+  await sleep(Math.max(0, lastExpiry + 5000 - Date.now()));
+  const { longestGapMs } = await renewalProbe.stop();
+  expect(longestGapMs).toBeLessThan(10_000);
+
+  const renewed = new X509Certificate((await secretsOf(renewing))["cluster-ca"]["tls.crt"]);
+  expect(renewed.serialNumber).not.toBe(firstCertificates["cluster-ca"].serialNumber);
+  expect(renewed.publicKey.equals(firstCertificates["cluster-ca"].publicKey)).toBe(true);
+  const [etcd] = await hostPods(renewing, "etcd");
+  expect(Date.parse(etcd.metadata.creationTimestamp)).toBeLessThan(Date.parse(renewed.validFrom));
+  // Only a new connection shows that etcd, which was not restarted, has taken up its own.
+  await sandbox.kubectl("rollout", "restart", `--namespace=${renewing.namespace}`, "deployment/api-server");
+  await sandbox.kubectl("rollout", "status", `--namespace=${renewing.namespace}`, "deployment/api-server");
+
+  const capacity = { AutoScalingGroupName: renewing.group, DesiredCapacity: 1 };
+  await sandbox.client(AutoScalingClient).send(new SetDesiredCapacityCommand(capacity));
+  const cluster = await sandbox.cluster(renewing.kubeconfigCommand);
+  const [node] = await cluster.ready(1, "nodes");
+  // Through Konnectivity, which needs its own new certificate, to a kubelet with one from the renewed CA.
+  const health = `--raw=/api/v1/nodes/${node.metadata.name}/proxy/healthz`;
+  expect(await until("the tunnel", () => cluster.kubectl("get", health).catch(() => ""))).toBe("ok");
+});
+
+test("what the renewals changed leaves the plan empty", async () => {
+  expect(await deployment.plan()).toEqual([]);
+});

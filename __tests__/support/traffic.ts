@@ -1,0 +1,58 @@
+import { once } from "node:events";
+import { request as http } from "node:http";
+import { text } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
+import { type ConnectionOptions, connect } from "node:tls";
+import type { BootedSandbox } from "./boot";
+
+export interface Target {
+  host: string;
+  port: number;
+  tls?: ConnectionOptions;
+}
+
+/** One request on a connection of its own: a GET, or a POST of a body. Fails unless it succeeds in time. */
+export async function call(sandbox: BootedSandbox, target: Target, path: string, body?: object, timeoutMs = 20_000) {
+  const { host, port, tls } = target;
+  const socket = (await sandbox.connect(host, port)).on("error", () => {});
+  const timer = setTimeout(() => request.destroy(new Error(`${path} got no answer in time`)), timeoutMs);
+  const request = http({
+    path,
+    host,
+    method: body ? "POST" : "GET",
+    headers: { "content-type": "application/json" },
+    createConnection: () => (tls ? connect({ socket, servername: host, ...tls }) : socket),
+  });
+  try {
+    const [response] = await once(request.on("error", () => {}).end(JSON.stringify(body)), "response");
+    const answer = await text(response);
+    if (response.statusCode >= 300) throw new Error(`${path}: ${response.statusCode} ${answer}`);
+    return answer;
+  } finally {
+    clearTimeout(timer);
+    socket.destroy();
+  }
+}
+
+/** Does something over and over. Stopping it gives what succeeded, and the longest time without a success. */
+export function steadily<T>(pauseMs: number, work: (round: number) => Promise<T>) {
+  const results: T[] = [];
+  const times = [Date.now()];
+  let running = true;
+  const loop = (async () => {
+    for (let round = 0; running; round++) {
+      await work(round).then(
+        (result) => [results.push(result), times.push(Date.now())],
+        () => {},
+      );
+      await sleep(pauseMs, undefined, { ref: false });
+    }
+  })();
+  const stop = async () => {
+    running = false;
+    await loop;
+    const gaps = [...times.slice(1), Date.now()].map((time, index) => time - times[index]);
+    return { results, longestGapMs: Math.max(...gaps) };
+  };
+  return { results, stop };
+}
