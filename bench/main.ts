@@ -1,0 +1,95 @@
+// `npm run bench [-- synth deploy boot]`: prints the table in docs/speed.md, or the named parts of it.
+import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { measureBoot } from "./boot";
+import { type Cost, ROOT, measure, scratch } from "./measure";
+
+const CLI = "dist/cli/main.mjs";
+const CDKTF = "node_modules/.bin/cdktf";
+/** The AWS provider sleeps 60 s on a new load balancer, and 5 s on the launch template that needs its name. */
+const FIXED_WAITS_SECONDS = 65;
+
+function row(name: string, measured: string, value: number, target: number, unit: string): void {
+  const show = (number: number): string => `${Number(number.toPrecision(3))}${unit}`;
+  console.log(
+    `| ${name} | ${measured} | ${show(value)} | ${show(target)} | ${value <= target ? "met" : "**missed**"} |`,
+  );
+}
+
+function compare(name: string, ours: Cost, theirs: Cost, targets: Partial<Cost>): void {
+  const { seconds, megabytes } = targets;
+  if (seconds)
+    row(`${name}: time`, `${ours.seconds} s against ${theirs.seconds} s`, ours.seconds / theirs.seconds, seconds, "×");
+  if (!megabytes) return;
+  const figures = `${Math.round(ours.megabytes)} MB against ${Math.round(theirs.megabytes)} MB`;
+  row(`${name}: memory`, figures, ours.megabytes / theirs.megabytes, megabytes, "×");
+}
+
+function synth(): void {
+  execFileSync("npm", [
+    "install",
+    `--prefix=${scratch}`,
+    "--ignore-scripts",
+    "aws-cdk-lib",
+    "constructs",
+    "@aws-cdk/lambda-layer-kubectl-v34",
+  ]);
+  const NODE_PATH = join(scratch, "node_modules");
+  const { version } = JSON.parse(readFileSync(join(NODE_PATH, "aws-cdk-lib/package.json"), "utf8"));
+  const peer = (stacks: number): Cost => measure(["node", "bench/apps/peer.js", `${stacks}`], { env: { NODE_PATH } });
+  const ours = (sizes: number[], runs?: number): Cost =>
+    measure(["node", "bench/apps/clusters.js", ...sizes.map(String)], { runs });
+
+  const fifty = ours([50, 1]);
+  const linear = { seconds: 12, megabytes: 12 };
+  compare(`1 cluster, against aws-cdk-lib ${version}`, ours([1, 1]), peer(1), { seconds: 1 / 3, megabytes: 1 / 2 });
+  compare("50 clusters, against the same", fifty, peer(50), { seconds: 1 / 2, megabytes: 1 / 2 });
+  compare("500 clusters, against 50", ours([500, 1], 1), fifty, linear);
+  compare("100 pools, against 10", ours([1, 100]), ours([1, 10]), linear);
+  compare("1,000 own machines, against 100", ours([1, 0, 1000]), ours([1, 0, 100]), linear);
+
+  const cdktfSynth = (...flags: string[]): Cost =>
+    measure([CDKTF, "synth", `--output=${join(scratch, "out")}`, ...flags]);
+  compare("`cdktf synth`, against an empty app", cdktfSynth(), cdktfSynth("--app=node bench/apps/empty.js"), {
+    seconds: 1.3,
+  });
+  row("`virtual-clusters --help`", "", measure(["node", CLI, "--help"]).seconds, 0.2, " s");
+}
+
+function deploy(): void {
+  const report = join(scratch, "deploy");
+  const command = [CDKTF, "deploy", "--auto-approve", `--output=${join(scratch, "out")}`];
+  execFileSync("node", [CLI, "sandbox", "--", "time", "--format=%e", `--output=${report}`, ...command], {
+    cwd: ROOT,
+    stdio: "pipe",
+  });
+  const seconds = Number(readFileSync(report, "utf8"));
+  row(
+    "Sandbox deploy, against the fixed waits",
+    `${seconds} s against ${FIXED_WAITS_SECONDS} s`,
+    seconds / FIXED_WAITS_SECONDS,
+    1.3,
+    "×",
+  );
+}
+
+async function boot(): Promise<void> {
+  const { parts, ...figures } = await measureBoot();
+  const add = (name: string, key: keyof typeof parts, target: number, unit: string): void => {
+    const shares = Object.entries(parts[key]).map(([part, value]) => `${part} ${Number(value.toPrecision(3))}`);
+    row(name, shares.join(", "), figures[key], target, unit);
+  };
+  add("Control-plane pods created to API ready", "apiReadySeconds", 8, " s");
+  add("User data start to node Ready", "nodeReadySeconds", 10, " s");
+  add("Idle control plane with its keeper", "idleMegabytes", 450, " MB");
+}
+
+async function main(chosen: string[]): Promise<void> {
+  console.log("| Measure | Measured | Result | Target | |\n| --- | --- | --- | --- | --- |");
+  for (const [name, part] of Object.entries({ synth, deploy, boot })) {
+    if (chosen.length === 0 || chosen.includes(name)) await part();
+  }
+}
+
+void main(process.argv.slice(2));
