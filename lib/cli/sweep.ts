@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { AutoScalingClient } from "@aws-sdk/client-auto-scaling";
 import { EC2Client, TerminateInstancesCommand } from "@aws-sdk/client-ec2";
+import { AUTO_NODE } from "../core/names";
 import { tagOf } from "../keeper/aws";
 import { messageOf } from "../keeper/failures";
 import { clusterGroups } from "../keeper/nodes";
@@ -10,7 +11,6 @@ import { Cluster, NoSuchCluster } from "./cluster";
 import type { ClusterOptions } from "./commands/cluster-options";
 import { table } from "./table";
 
-const AUTO_NODE_TAG = "virtual-clusters/auto-node";
 /** A deleted load balancer holds its security group for some minutes. */
 const RELEASE_MS = 10 * 60_000;
 const STILL_HELD = /^(DependencyViolation|ResourceInUse|VolumeInUse|IncorrectState)/;
@@ -77,7 +77,7 @@ async function requireOutOfService(cluster: Cluster, { assumeDead }: SweepOption
 async function autoNodes(cluster: Cluster): Promise<Leftover[]> {
   const ec2 = cluster.aws(EC2Client);
   return (await cluster.instances())
-    .filter((it) => tagOf(it, AUTO_NODE_TAG) !== undefined && !/shutting-down|terminated/.test(it.State?.Name ?? ""))
+    .filter((it) => tagOf(it, AUTO_NODE) !== undefined && !/shutting-down|terminated/.test(it.State?.Name ?? ""))
     .map(({ InstanceId: id = "" }) => ({
       kind: "instance",
       id,

@@ -4,9 +4,6 @@ import { suggest } from "../core/spelling";
 import { type Problem, type Values, problemIf } from "../core/value-path";
 import type { IHostCluster } from "../host/types";
 
-/** The label on each node that the Platform launched, and the tag on its instance. */
-export const AUTO_NODE = "virtual-clusters/auto-node";
-
 const OPERATORS = ["In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"] as const;
 
 /** A condition on a node type, such as `{ property: "instance-type", values: ["t3.large"] }`. */

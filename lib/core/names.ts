@@ -31,3 +31,6 @@ export const CLUSTER_TAG = "virtual-clusters/cluster";
 export function ownerTag(clusterName: string): string {
   return `kubernetes.io/cluster/${clusterName}`;
 }
+
+/** The label on each node that a vCluster Platform launched, and the tag on its instance. */
+export const AUTO_NODE = "virtual-clusters/auto-node";

@@ -1,8 +1,8 @@
 /** A cluster's settings, in the chart's words. */
 import { Token } from "cdktf";
+import { AUTO_NODE } from "../../core/names";
 import { type Problem, type Values, hasContent, merge, nest, problemIf, valueAt } from "../../core/value-path";
 import { KUBERNETES_RELEASES } from "../../core/versions";
-import { AUTO_NODE } from "../auto-nodes";
 import { authenticationFlags } from "../authentication";
 import type { ControlPlaneSettings } from "../types";
 import { imageValues } from "./images";

@@ -1,8 +1,7 @@
 import type { ITerraformDependable } from "cdktf";
 import { Construct } from "constructs";
-import { AUTO_NODE } from "../../control-plane/auto-nodes";
 import { requireLiterals } from "../../core/errors";
-import { CLUSTER_TAG } from "../../core/names";
+import { AUTO_NODE, CLUSTER_TAG } from "../../core/names";
 import { AwsEnvironment } from "../../core/stack";
 import { expr, listExpr } from "../../core/terraform";
 import { type IRole, Role, trustService } from "../../identity/role";
