@@ -125,6 +125,14 @@ describe("a pool of two nodes", () => {
     await expect(sandbox.on("host-1", `curl -sSk -m 5 https://${address}:10250`)).rejects.toThrow(/curl: \((7|28)\)/);
   });
 
+  test("has quiet connections kept alive, within the 350 s after which AWS forgets a flow", async () => {
+    const inPod = 'nsenter --net --target "$(pgrep --oldest --full ^/usr/local/bin/kube-apiserver)"';
+    const sockets = await sandbox.on("host-1", `${inPod} ss -Htno state established 'sport = :6443'`);
+    const minutes = [...sockets.matchAll(/keepalive,(?:(\d+)min)?/g)].map(([, whole = 0]) => Number(whole));
+    expect(minutes).not.toEqual([]);
+    expect(Math.max(...minutes)).toBeLessThan(5);
+  });
+
   test("has its node and pod back after a reboot, without joining again", async () => {
     const { node } = pods[1];
     const before = await cluster.get("node", node);

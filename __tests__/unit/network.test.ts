@@ -39,7 +39,7 @@ test("without NAT, private subnets have no default route, and reach the join sec
 
 test("every regional resource is in the network's region", () => {
   const { resource: all } = network({ region: "eu-north-1", flowLogs: {}, serviceEndpoints: ["ecr.api"] });
-  const regional = Object.keys(all).filter((type) => !type.startsWith("aws_iam"));
+  const regional = Object.keys(all).filter((type) => /^aws_(?!iam)/.test(type));
   expect(new Set(regional.flatMap((type) => Object.values<any>(all[type]).map((it) => it.region)))).toEqual(
     new Set(["eu-north-1"]),
   );
@@ -103,6 +103,6 @@ test("an existing VPC creates nothing, and says which tier it lacks", () => {
     cidr: "10.9.0.0/16",
     subnetIds: { private: ["subnet-1"] },
   });
-  expect(synth(stack).resource).toBeUndefined();
+  expect(synth(stack).resource).toEqual(synth(testStack().stack).resource);
   expect(() => vpc.subnets("public")).toThrow('test/vpc: there is no subnet tier "public". Add it to subnetIds.');
 });
