@@ -1,6 +1,6 @@
 import { Construct } from "constructs";
 import type { Mountable } from "../../core/kubernetes";
-import { json, listExpr } from "../../core/terraform";
+import { json } from "../../core/terraform";
 import { API_PORT } from "../../endpoint/types";
 import { type Container, flags, literalArgument } from "../../host/pod-template";
 import { Deployment, podLabels } from "../../host/workload";
@@ -24,9 +24,9 @@ import {
   replicasFor,
   tls,
 } from "./layout";
+import { webhookEgress } from "./webhook-egress";
 
 const PROXY_CLIENT_USER = "front-proxy-client";
-const NOT_PUBLIC = ["10.0.0.0/8", "100.64.0.0/10", "169.254.0.0/16", "172.16.0.0/12", "192.168.0.0/16"];
 
 export interface ApiServerProps extends ControlPlaneSettings {
   readonly pki: IPki;
@@ -79,14 +79,6 @@ export class ApiServer extends Construct {
       netBindService: true,
     };
 
-    // The API server dials its tenant's webhook URLs, which must not lead into the host's network.
-    const except = listExpr`distinct(concat(${NOT_PUBLIC}, ${namespace.host.vpcCidrs}))`;
-    const egress = namespace.addNetworkPolicy(this, API_SERVER, {
-      podSelector: { matchLabels: labels },
-      policyTypes: ["Egress"],
-      egress: [{ to: [{ ipBlock: { cidr: "0.0.0.0/0", except } }], ports: [{ protocol: "TCP", port: "443" }] }],
-    });
-
     this.workload = new Deployment(this, "workload", {
       namespace,
       name: API_SERVER,
@@ -101,7 +93,7 @@ export class ApiServer extends Construct {
       containers: [apiServer, konnectivityServer(props.images.konnectivityServer, replicas)],
       dependsOn: [
         etcd.workload.resource,
-        egress,
+        webhookEgress(this, namespace),
         namespace.addService(this, API_SERVER, { selector: labels, port: [{ name: "api", port: API_SERVER_PORT }] }),
         ...endpoint.addListener("api", {
           port: API_PORT,
