@@ -5,7 +5,7 @@ import { type Images, type KubernetesVersion, pinnedImages } from "./versions";
 export interface ImageOptions {
   /**
    * A registry, with an optional path, that takes the place of each image's own:
-   * `registry.k8s.io/etcd:3.6.5-0` becomes `<mirror>/etcd:3.6.5-0`.
+   * `registry.k8s.io/etcd:3.6.16-0` becomes `<mirror>/etcd:3.6.16-0`.
    * @default - each image comes from its project's registry
    */
   readonly mirror?: string;

@@ -1,40 +1,89 @@
-/** The one table of pinned versions and images. */
+/** The one table of pinned versions and images. The checksums of what nodes download are in `checksums.ts`. */
 
-/** The patch release, and the images that go with it, for each Kubernetes minor version that can be chosen. */
+/**
+ * Each Kubernetes minor version that can be chosen: its patch release, the last day on which the Kubernetes project
+ * supports it, and the images that go with it.
+ */
 export const KUBERNETES_RELEASES = {
   "1.33": {
     version: "1.33.4",
-    konnectivity: "v0.33.0",
+    endOfSupport: "2026-06-28",
+    pause: "3.10.1",
     coreDns: "v1.12.0",
     cloudController: "v1.33.4",
     autoscaler: "v1.33.3",
   },
   "1.34": {
     version: "1.34.3",
-    konnectivity: "v0.34.0",
+    endOfSupport: "2026-10-27",
+    pause: "3.10.1",
     coreDns: "v1.12.1",
     cloudController: "v1.34.3",
     autoscaler: "v1.34.2",
   },
+  "1.35": {
+    version: "1.35.8",
+    endOfSupport: "2027-02-28",
+    pause: "3.10.1",
+    coreDns: "v1.13.1",
+    cloudController: "v1.35.3",
+    autoscaler: "v1.35.1",
+  },
+  "1.36": {
+    version: "1.36.4",
+    endOfSupport: "2027-06-28",
+    pause: "3.10.2",
+    coreDns: "v1.14.2",
+    cloudController: "v1.36.2",
+    autoscaler: "v1.36.1",
+  },
+  "1.37": {
+    version: "1.37.3",
+    endOfSupport: "2027-10-28",
+    pause: "3.10.2",
+    coreDns: "v1.14.6",
+    cloudController: "v1.37.1",
+    autoscaler: "v1.37.0",
+  },
 } as const;
 
-export type KubernetesVersion = keyof typeof KUBERNETES_RELEASES;
+export type KubernetesMinor = keyof typeof KUBERNETES_RELEASES;
 
-export const DEFAULT_KUBERNETES_VERSION: KubernetesVersion = "1.34";
+/** A minor version, like "1.36", which stands for its pinned patch release; or any patch release of one, like "1.36.7". */
+export type KubernetesVersion = KubernetesMinor | `${KubernetesMinor}.${number}`;
+
+export const DEFAULT_KUBERNETES_VERSION: KubernetesMinor = "1.36";
+
+export function minorOf(version: KubernetesVersion): KubernetesMinor {
+  return version.split(".", 2).join(".") as KubernetesMinor;
+}
+
+/** The whole version, like "1.36.4". */
+export function releaseOf(version: KubernetesVersion): string {
+  const minor = minorOf(version);
+  return version === minor ? KUBERNETES_RELEASES[minor].version : version;
+}
+
+/** What nodes run beside the kubelet, whatever its version. */
+export const NODE_SOFTWARE = { containerd: "2.3.4", runc: "1.4.3", cniPlugins: "1.9.1" } as const;
+
+const KONNECTIVITY = "v0.36.0";
 
 // oxlint-disable-next-line typescript/explicit-function-return-type -- its keys are the type
 export function pinnedImages(kubernetes: KubernetesVersion) {
-  const { version, konnectivity, coreDns, cloudController, autoscaler } = KUBERNETES_RELEASES[kubernetes];
+  const { pause, coreDns, cloudController, autoscaler } = KUBERNETES_RELEASES[minorOf(kubernetes)];
+  const version = releaseOf(kubernetes);
   return {
     apiServer: `registry.k8s.io/kube-apiserver:v${version}`,
     controllerManager: `registry.k8s.io/kube-controller-manager:v${version}`,
     scheduler: `registry.k8s.io/kube-scheduler:v${version}`,
     kubeProxy: `registry.k8s.io/kube-proxy:v${version}`,
-    etcd: "registry.k8s.io/etcd:3.6.5-0",
-    pause: "registry.k8s.io/pause:3.10.1",
+    // etcd 3.7 needs every member at 3.6.11 or later first, and a deployed cluster may run 3.6.5.
+    etcd: "registry.k8s.io/etcd:3.6.16-0",
+    pause: `registry.k8s.io/pause:${pause}`,
     coreDns: `registry.k8s.io/coredns/coredns:${coreDns}`,
-    konnectivityServer: `registry.k8s.io/kas-network-proxy/proxy-server:${konnectivity}`,
-    konnectivityAgent: `registry.k8s.io/kas-network-proxy/proxy-agent:${konnectivity}`,
+    konnectivityServer: `registry.k8s.io/kas-network-proxy/proxy-server:${KONNECTIVITY}`,
+    konnectivityAgent: `registry.k8s.io/kas-network-proxy/proxy-agent:${KONNECTIVITY}`,
     flannel: "ghcr.io/flannel-io/flannel:v0.27.4",
     flannelCniPlugin: "ghcr.io/flannel-io/flannel-cni-plugin:v1.8.0-flannel1",
     csrApprover: "ghcr.io/postfinance/kubelet-csr-approver:v1.2.11",

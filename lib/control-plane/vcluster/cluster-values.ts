@@ -1,7 +1,7 @@
 /** A cluster's settings, in the chart's words. */
 import { AUTO_NODE } from "../../core/names";
 import { type Values, merge, nest, valueAt } from "../../core/value-path";
-import { KUBERNETES_RELEASES } from "../../core/versions";
+import { releaseOf } from "../../core/versions";
 import { authenticationFlags } from "../authentication";
 import type { ControlPlaneSettings } from "../types";
 import { imageValues } from "./images";
@@ -58,7 +58,7 @@ export function defaultValues(settings: ControlPlaneSettings, given: Values): Va
     persistence: { volumeClaim: { storageClass: namespace.host.storageClass } },
   };
   return merge(
-    nest(`${K8S}.image.tag`, `v${KUBERNETES_RELEASES[settings.kubernetesVersion].version}`),
+    nest(`${K8S}.image.tag`, `v${releaseOf(settings.kubernetesVersion)}`),
     nest(STATEFUL_SET, placed),
     namespace.host.storageClass === undefined
       ? {}

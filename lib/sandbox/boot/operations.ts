@@ -1,7 +1,7 @@
 import { mkdtempSync } from "node:fs";
 import { connect } from "node:net";
 import { join } from "node:path";
-import type { KubernetesVersion } from "../../core/versions";
+import type { KubernetesMinor } from "../../core/versions";
 import { asset } from "./assets";
 import type { ImageChoice, Instances } from "./aws/instances";
 import type { Enclosure } from "./enclosure";
@@ -69,7 +69,7 @@ export class Operations {
   }
 
   /** Adds another Kubernetes version's container images now, rather than when a pod of the host first asks for one. */
-  public addKubernetes(version: KubernetesVersion): Promise<void> {
+  public addKubernetes(version: KubernetesMinor): Promise<void> {
     return this.parts.fleet.addKubernetes(version);
   }
 

@@ -2,7 +2,7 @@
 import type { KubernetesObject } from "../../../core/kubernetes";
 import { type Subject, bindClusterRole, permit, rule } from "../../../core/rbac";
 import { json } from "../../../core/terraform";
-import { KUBERNETES_RELEASES } from "../../../core/versions";
+import { releaseOf } from "../../../core/versions";
 import { API_PORT } from "../../../endpoint/types";
 import { addressIn } from "../../../network/ipv4";
 import type { ControlPlaneSettings } from "../../types";
@@ -21,7 +21,7 @@ export function bootstrapObjects(settings: ControlPlaneSettings): KubernetesObje
     apiVersion: "kubeadm.k8s.io/v1beta4",
     kind: "ClusterConfiguration",
     clusterName: settings.namespace.name,
-    kubernetesVersion: `v${KUBERNETES_RELEASES[settings.kubernetesVersion].version}`,
+    kubernetesVersion: `v${releaseOf(settings.kubernetesVersion)}`,
     controlPlaneEndpoint: `${settings.endpoint.hostname}:${API_PORT}`,
     networking: {
       podSubnet: settings.podCidr,

@@ -3,7 +3,7 @@ import type { AddressInfo } from "node:net";
 import { buffer } from "node:stream/consumers";
 import { gunzipSync } from "node:zlib";
 import { EC2Client, TerminateInstancesCommand } from "@aws-sdk/client-ec2";
-import { KUBERNETES_RELEASES, type KubernetesVersion } from "../../../core/versions";
+import { KUBERNETES_RELEASES, type KubernetesMinor } from "../../../core/versions";
 import { credentialScope } from "../../aws/calls";
 import { type Handler, replaceInBody } from "../../aws/handler";
 import { AWS_URL, METADATA_ADDRESS, SERVICES_ADDRESS } from "../addresses";
@@ -110,8 +110,8 @@ export class Instances {
 }
 
 /** The Kubernetes version that a pool's user data asks for, so that it finds its software on the image. */
-function versionIn(userData: Buffer): KubernetesVersion | undefined {
+function versionIn(userData: Buffer): KubernetesMinor | undefined {
   const isGzip = userData[0] === 0x1f;
   const asked = /kubernetesVersion\W+(\d+\.\d+)/.exec(String(isGzip ? gunzipSync(userData) : userData))?.[1];
-  return asked && asked in KUBERNETES_RELEASES ? (asked as KubernetesVersion) : undefined;
+  return asked && asked in KUBERNETES_RELEASES ? (asked as KubernetesMinor) : undefined;
 }

@@ -1,4 +1,4 @@
-import { KUBERNETES_RELEASES, type KubernetesVersion, pinnedImages } from "../../../core/versions";
+import { KUBERNETES_RELEASES, type KubernetesMinor, pinnedImages } from "../../../core/versions";
 import type { KubeClient, KubeObject } from "../../host/client";
 import type { Fleet } from "../machine/fleet";
 
@@ -14,7 +14,7 @@ export function addVersionsOnDemand(
   report: (error: unknown) => void,
 ): void {
   client.watch<Pod>("/api/v1/pods", signal, ({ spec }) => {
-    for (const version of Object.keys(KUBERNETES_RELEASES) as KubernetesVersion[])
+    for (const version of Object.keys(KUBERNETES_RELEASES) as KubernetesMinor[])
       if (spec.containers.some(({ image }) => image === pinnedImages(version).apiServer))
         fleet.addKubernetes(version).catch(report);
   });

@@ -1,4 +1,4 @@
-import { DEFAULT_KUBERNETES_VERSION, type Images, type KubernetesVersion, pinnedImages } from "../../../core/versions";
+import { DEFAULT_KUBERNETES_VERSION, type Images, type KubernetesMinor, pinnedImages } from "../../../core/versions";
 import { awsControllerImages } from "./aws-controllers";
 import { type Contents, type ImageSpec, played, script } from "./image";
 
@@ -6,7 +6,7 @@ import { type Contents, type ImageSpec, played, script } from "./image";
 export const TOOLBOX_IMAGE = "sandbox.test/toolbox:1";
 
 /** A stand-in for each image that a cluster of this version runs. Paths and users are those of the real ones. */
-export function standardImages(version: KubernetesVersion): ImageSpec[] {
+export function standardImages(version: KubernetesMinor): ImageSpec[] {
   const contents: Partial<Record<keyof Images, Contents>> = {
     apiServer: { layers: [`kube-apiserver:${version}`], files: {} },
     controllerManager: { layers: [`kube-controller-manager:${version}`], files: {} },

@@ -1,6 +1,6 @@
 import { mkdirSync, readdirSync } from "node:fs";
 import { basename, join } from "node:path";
-import type { KubernetesVersion } from "../../../core/versions";
+import type { KubernetesMinor } from "../../../core/versions";
 import { run } from "../../processes";
 import { type InstallOptions, installTool } from "../../tools/install";
 import { type FileTree, writeTree } from "../file-tree";
@@ -16,7 +16,7 @@ type KubernetesProgram = "kube-apiserver" | "kube-controller-manager" | "kube-sc
  * - `node`: Node.js, out of sight
  */
 export type LayerName =
-  "busybox" | "shell" | "network" | "node" | "etcd" | "coredns" | `${KubernetesProgram}:${KubernetesVersion}`;
+  "busybox" | "shell" | "network" | "node" | "etcd" | "coredns" | `${KubernetesProgram}:${KubernetesMinor}`;
 
 /** What a layer is made of. Every path in it names a cache entry, so equal recipes give equal layers. */
 export interface Recipe {
@@ -66,7 +66,7 @@ async function contents(name: LayerName, root: string, options: InstallOptions):
       return { files: { "/coredns": { copy } }, privileged: "/coredns" };
     }
     default: {
-      const [program, version] = name.split(":") as [KubernetesProgram, KubernetesVersion];
+      const [program, version] = name.split(":") as [KubernetesProgram, KubernetesMinor];
       const { server, node } = await kubernetesPrograms(version, options);
       if (program === "kube-proxy") return { files: { "/.stand-in/kube-proxy": { copy: join(node, program) } } };
       const path = `/usr/local/bin/${program}`;

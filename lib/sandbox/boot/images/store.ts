@@ -10,7 +10,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { basename, join } from "node:path";
-import type { KubernetesVersion } from "../../../core/versions";
+import type { KubernetesMinor } from "../../../core/versions";
 import { run } from "../../processes";
 import { cached, cacheFolder } from "../../tools/cache";
 import { type InstallOptions, silently } from "../../tools/install";
@@ -61,7 +61,7 @@ export class ImageStore {
   ) {}
 
   /** A store with the stand-in images of these versions. */
-  public static async of(versions: readonly KubernetesVersion[], options: InstallOptions): Promise<ImageStore> {
+  public static async of(versions: readonly KubernetesMinor[], options: InstallOptions): Promise<ImageStore> {
     const sets = versions.map(standardImages);
     let store = new ImageStore("", {}, options);
     for (const images of sets) store = await store.withLayersOf(images);

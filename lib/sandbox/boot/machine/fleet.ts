@@ -1,6 +1,6 @@
 import { mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { DEFAULT_KUBERNETES_VERSION, type KubernetesVersion } from "../../../core/versions";
+import { DEFAULT_KUBERNETES_VERSION, type KubernetesMinor } from "../../../core/versions";
 import { run, until } from "../../processes";
 import type { Workspace } from "../../runtime";
 import { type InstallOptions, toolPath } from "../../tools/install";
@@ -12,7 +12,7 @@ import { Machine, type MachineSpec } from "./machine";
 import { debianSystem, nodeSoftware } from "./system";
 
 /** A machine image: one with the node software of a Kubernetes version, or one with none. */
-export type MachineImage = KubernetesVersion | "bare";
+export type MachineImage = KubernetesMinor | "bare";
 
 /** Every machine of a sandbox, and the container images that all of them have. */
 export class Fleet {
@@ -64,14 +64,14 @@ export class Fleet {
   }
 
   /** Adds the container images of a Kubernetes version, unless they are there. */
-  public addKubernetes(version: KubernetesVersion): Promise<void> {
+  public addKubernetes(version: KubernetesMinor): Promise<void> {
     const adding = this.versions.get(version) ?? this.addImages(version);
     this.versions.set(version, adding);
     return adding;
   }
 
   /** Gives images to the machines that run, and to those that start later. */
-  private async addImages(version: KubernetesVersion): Promise<void> {
+  private async addImages(version: KubernetesMinor): Promise<void> {
     const versions = [...this.versions.keys(), version];
     const before = this.store;
     const after = before.then(() => ImageStore.of(versions, this.options));

@@ -1,6 +1,6 @@
 import { mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import type { KubernetesVersion } from "../../../core/versions";
+import type { KubernetesMinor } from "../../../core/versions";
 import { run } from "../../processes";
 import { cached } from "../../tools/cache";
 import { type InstallOptions, installTool, silently } from "../../tools/install";
@@ -33,7 +33,7 @@ export function debianSystem({ progress = silently, signal }: InstallOptions): P
 
 /** The `bin` folders that hold one Kubernetes version's programs. */
 export async function kubernetesPrograms(
-  version: KubernetesVersion,
+  version: KubernetesMinor,
   options: InstallOptions,
 ): Promise<{ server: string; node: string }> {
   const [server, node] = version === "1.33" ? (["kubernetes-1.33", "kubernetes-1.33"] as const) : TOOLS_OF_1_34;
@@ -46,7 +46,7 @@ export async function kubernetesPrograms(
 const TOOLS_OF_1_34 = ["kubernetes", "kubernetes-node"] as const;
 
 /** The node software, as a layer to put over the bare image. */
-export async function nodeSoftware(version: KubernetesVersion, options: InstallOptions): Promise<string> {
+export async function nodeSoftware(version: KubernetesMinor, options: InstallOptions): Promise<string> {
   const containerd = join(await debianSystem(options), "containerd");
   const plugins = join(await installTool("cni-plugins", options), "lib/cni");
   const { node } = await kubernetesPrograms(version, options);
