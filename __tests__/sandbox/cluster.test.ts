@@ -1,13 +1,23 @@
-/** Three clusters in one deploy: two that share a network, and one in another region on a host without Pod Identity. */
+/** Four clusters in one deploy: three that share a network, and one in another region on a host without Pod Identity. */
 import { X509Certificate } from "node:crypto";
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { TerraformOutput, TerraformVariable } from "cdktf";
-import { HostCluster, Network, type NetworkProps, Role, VirtualCluster } from "cdktf-virtual-clusters";
+import {
+  Certificates,
+  ControlPlane,
+  HostCluster,
+  Network,
+  type NetworkProps,
+  Role,
+  VirtualCluster,
+} from "cdktf-virtual-clusters";
+import { EXAMPLE_BACKUP } from "../../lib/addons/backup/contract";
 import { Flows, internet } from "../support/flows";
 import { deployedRole } from "../support/iam";
 import { type Deployment, useSandbox } from "../support/sandbox";
 import { sharedPath, testWithShared } from "../support/shared";
+import { describePodFlows, PUBLIC_VPC_RANGE } from "./cluster/pod-flows";
 
 const sandbox = useSandbox();
 const OFFICE = ["192.0.2.0/24", "198.51.100.128/25"];
@@ -17,7 +27,10 @@ const KEYS = { namespace: "default", secretName: "keys", principalArn: "arn:aws:
 function fleet({ network: networkProps = {} as NetworkProps, office = OFFICE, extraPool = false } = {}) {
   return (stack) => {
     stack.node.findChild("aws").defaultTags = [{ tags: { owner: "platform" } }];
-    const host = HostCluster.fromEks(stack, "host", { clusterName: "platform" });
+    const host = HostCluster.fromEks(stack, "host", {
+      clusterName: "platform",
+      backupStore: { bucketName: "backups" },
+    });
     const network = new Network(stack, "net", { flowLogs: {}, ...networkProps });
     const pool = { instanceTypes: ["t3.large"], minSize: 1, maxSize: 1 };
 
@@ -30,8 +43,24 @@ function fleet({ network: networkProps = {} as NetworkProps, office = OFFICE, ex
     });
     listed.grantAdmin(admin);
 
-    const inner = new VirtualCluster(stack, "inner", { host, network, endpoint: { internal: true } });
+    // With every workload that the nested engine can have.
+    const manifests = [{ apiVersion: "v1", kind: "Namespace", metadata: { name: "shop" } }];
+    const inner = new VirtualCluster(stack, "inner", {
+      host,
+      network,
+      manifests,
+      endpoint: { internal: true },
+      controlPlane: ControlPlane.nested({ metrics: { prometheusNamespace: "default" } }),
+      certificates: Certificates.certManager(),
+      restoreFrom: EXAMPLE_BACKUP,
+    });
     inner.addNodePool("general", pool);
+    const chart = new VirtualCluster(stack, "chart", {
+      host,
+      network,
+      manifests,
+      controlPlane: ControlPlane.vcluster(),
+    });
 
     const { vpcId, publicSubnetIds } = sandbox.host;
     const other = HostCluster.fromKubeconfig(stack, "other", {
@@ -48,6 +77,7 @@ function fleet({ network: networkProps = {} as NetworkProps, office = OFFICE, ex
     const value = {
       listed: listed.clusterName,
       inner: inner.clusterName,
+      chart: chart.clusterName,
       abroad: abroad.clusterName,
       admin: admin.roleName,
     };
@@ -64,6 +94,12 @@ beforeAll(async () => {
   const data = { AWS_ACCESS_KEY_ID: "id\n", AWS_SECRET_ACCESS_KEY: "key" };
   const secret = { apiVersion: "v1", kind: "Secret", metadata: { name: "keys" }, stringData: data };
   await sandbox.run(["kubectl", "apply", "--filename=-"], { input: JSON.stringify(secret) });
+  await sandbox.aws(
+    "ec2",
+    "associate-vpc-cidr-block",
+    `--vpc-id=${sandbox.host.vpcId}`,
+    `--cidr-block=${PUBLIC_VPC_RANGE}`,
+  );
   deployment = await sandbox.stack(fleet(), "fleet").apply();
   flows = new Flows(await deployment.state());
   names = (await deployment.outputs()).names;
@@ -176,30 +212,12 @@ test("the host admits every pod at the restricted level, each with requests, and
   );
 });
 
-test("network policies let in only the namespace and the load balancer, and keep the API server out of the VPC", async () => {
-  const { items } = await sandbox.get("networkpolicies", `--namespace=${names.listed}`);
-  const spec = (name: string) => items.find((it) => it.metadata.name === name).spec;
-  expect(spec("isolation")).toEqual({
-    podSelector: {},
-    policyTypes: ["Ingress", "Egress"],
-    ingress: [{ from: [{ podSelector: {} }] }],
-    egress: [
-      { to: [{ podSelector: {} }] },
-      {
-        ports: [
-          { protocol: "UDP", port: 53 },
-          { protocol: "TCP", port: 53 },
-        ],
-      },
-    ],
-  });
-  const [{ from, ports }] = spec("endpoint-api").ingress;
-  expect(from.map((it) => it.ipBlock.cidr).toSorted()).toEqual(["10.100.0.0/20", "10.100.16.0/20", "10.100.32.0/20"]);
-  expect(ports).toEqual([{ protocol: "TCP", port: 6443 }]);
-  expect(spec("api-server").egress[0].to[0].ipBlock.except).toEqual(
-    expect.arrayContaining(["10.100.0.0/16", "169.254.0.0/16"]),
-  );
-});
+describePodFlows(sandbox, () => ({
+  nested: names.inner,
+  vcluster: names.chart,
+  neighbour: names.listed,
+  noEks: names.abroad,
+}));
 
 test("a pod's role trusts one service account of one cluster", async () => {
   const { assume_role_policy: trust } = flows.one("aws_iam_role", "listed_keeper");

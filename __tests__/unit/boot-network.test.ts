@@ -1,5 +1,4 @@
 import type { Networking } from "../../lib/sandbox/boot/aws/inventory";
-import { planPolicies } from "../../lib/sandbox/boot/host/network-policies";
 import { addressIn } from "../../lib/network/ipv4";
 import { planVpc, reachesService } from "../../lib/sandbox/boot/network/vpc-plan";
 
@@ -73,32 +72,4 @@ test("with no route out, AWS answers only through an endpoint with private DNS",
 
 test("offsets count from either end of a range", () => {
   expect([addressIn("10.0.0.0/18", 258), addressIn("10.0.0.0/18", -1)]).toEqual(["10.0.1.2", "10.0.63.255"]);
-});
-
-describe("network policies", () => {
-  const pod = (namespace: string, app: string, podIP: string) => ({
-    metadata: { name: app, namespace, labels: { app } },
-    spec: { containers: [{ ports: [{ name: "metrics", containerPort: 9090 }] }] },
-    status: { phase: "Running", podIP },
-  });
-  const pods = [pod("a", "api", "10.0.0.1"), pod("a", "etcd", "10.0.0.2"), pod("b", "api", "10.0.0.3")];
-  const namespaces = ["a", "b"].map((name) => ({ metadata: { name, labels: { name } } }));
-  const plan = (spec) => planPolicies([{ metadata: { name: "policy", namespace: "a" }, spec }], pods, namespaces);
-
-  test("close only the pods and the sides that they select", () => {
-    const [api, etcd, neighbour] = plan({ podSelector: { matchLabels: { app: "api" } }, policyTypes: ["Egress"] });
-    expect(api).toEqual({ address: "10.0.0.1", egress: [] });
-    expect([etcd, neighbour]).toEqual([{ address: "10.0.0.2" }, { address: "10.0.0.3" }]);
-  });
-
-  test("select peers in their own namespace, unless they name others", () => {
-    const others = { matchExpressions: [{ key: "name", operator: "NotIn", values: ["a"] }] };
-    const ingress = [
-      { from: [{ podSelector: { matchLabels: { app: "api" } } }] },
-      { from: [{ namespaceSelector: others }], ports: [{ protocol: "TCP", port: "metrics" }] },
-    ];
-    const [own, foreign] = plan({ podSelector: {}, policyTypes: ["Ingress"], ingress })[1].ingress!;
-    expect(own).toEqual({ protocol: "-1", peers: ["10.0.0.1"] });
-    expect(foreign).toEqual({ protocol: "tcp", ports: [9090, 9090], peers: ["10.0.0.3"] });
-  });
 });
