@@ -101,6 +101,9 @@ export function pinnedImages(kubernetes: KubernetesVersion) {
 /** Every image that a cluster runs, by component. */
 export type Images = Readonly<ReturnType<typeof pinnedImages>>;
 
+/** The version of a new `EksHost`, whatever its clusters run. EKS's standard support for it ends on 2027-08-02. */
+export const DEFAULT_HOST_VERSION = "1.36";
+
 export const LOAD_BALANCER_CONTROLLER_CHART = {
   repository: "https://aws.github.io/eks-charts",
   version: "1.14.1",
