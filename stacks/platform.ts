@@ -2,7 +2,7 @@ import { AwsProvider } from "@cdktf/provider-aws/lib/provider";
 import { TerraformOutput, TerraformStack } from "cdktf";
 import { HostCluster, type HostOptions, VirtualCluster } from "cdktf-virtual-clusters";
 import type { Construct } from "constructs";
-import { flagSetting, hostSettings, listSetting, setting } from "./settings";
+import { flagSetting, hostSettings, listSetting, setting, versionSetting } from "./settings";
 
 /** The platform's half of a cluster whose nodes run in a team's account. docs/cross-account.md lists its settings. */
 export class PlatformStack extends TerraformStack {
@@ -14,6 +14,7 @@ export class PlatformStack extends TerraformStack {
     const cluster = new VirtualCluster(this, setting("CLUSTER_NAME") ?? "shared", {
       host,
       region: setting("NODE_REGION"),
+      kubernetesVersion: versionSetting(),
       endpoint: { internal: true },
       sharedWith: {
         account: teamAccount,

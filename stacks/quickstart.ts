@@ -2,7 +2,15 @@ import { AwsProvider } from "@cdktf/provider-aws/lib/provider";
 import { TerraformOutput, TerraformStack } from "cdktf";
 import { ControlPlane, HostCluster, type HostOptions, VirtualCluster } from "cdktf-virtual-clusters";
 import type { Construct } from "constructs";
-import { choiceSetting, flagSetting, hostSettings, listSetting, poolSettings, setting } from "./settings";
+import {
+  choiceSetting,
+  flagSetting,
+  hostSettings,
+  listSetting,
+  poolSettings,
+  setting,
+  versionSetting,
+} from "./settings";
 
 /** One cluster with one pool, or the one that a `vcluster.yaml` describes. docs/getting-started.md lists its settings. */
 export class QuickstartStack extends TerraformStack {
@@ -18,7 +26,7 @@ export class QuickstartStack extends TerraformStack {
       host,
       controlPlane: engine && ControlPlane[engine](),
       region: setting("NODE_REGION"),
-      kubernetesVersion: choiceSetting("KUBERNETES_VERSION", ["1.33", "1.34"]),
+      kubernetesVersion: versionSetting(),
       endpoint: { internal: flagSetting("INTERNAL"), allowedCidrs: listSetting("ALLOWED_CIDRS") },
     };
     const cluster = path

@@ -1,5 +1,5 @@
 /** The stacks' settings come from environment variables. An empty one counts as not set. */
-import type { EksHostOptions, NodePoolOptions } from "cdktf-virtual-clusters";
+import type { EksHostOptions, KubernetesVersion, NodePoolOptions } from "cdktf-virtual-clusters";
 
 export function setting(name: string): string | undefined {
   return process.env[name]?.trim() || undefined;
@@ -28,6 +28,11 @@ export function choiceSetting<const T extends string>(name: string, choices: rea
 export function flagSetting(name: string): boolean | undefined {
   const value = choiceSetting(name, ["true", "false"]);
   return value && value === "true";
+}
+
+/** A minor version or a patch release. The cluster checks it. */
+export function versionSetting(): KubernetesVersion | undefined {
+  return setting("KUBERNETES_VERSION") as KubernetesVersion | undefined;
 }
 
 export function hostSettings(): EksHostOptions {

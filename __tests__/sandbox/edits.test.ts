@@ -11,9 +11,12 @@ import {
   VirtualCluster,
   type VirtualClusterProps,
 } from "cdktf-virtual-clusters";
+import { ClusterRecord } from "../../lib/host/cluster-record";
 import { newKey } from "../../lib/sandbox/host/cert-manager/signing";
 import { keyPair, putKeyPair } from "../support/certificates";
 import { type Deployment, useSandbox } from "../support/sandbox";
+import { synth, testStack } from "../support/synth";
+import { vclusterYaml } from "../support/vcluster";
 
 const sandbox = useSandbox();
 
@@ -85,6 +88,8 @@ describe("an edit that a cluster survives deletes nothing that holds data", () =
   const nested = (options) => ({ controlPlane: ControlPlane.nested(options) });
   test.each<[string, Edit]>([
     ["kubernetesVersion, up by one", { search: { kubernetesVersion: "1.34" } }],
+    ["a patch release of the same minor version", { payments: { kubernetesVersion: "1.36.1" } }],
+    ["a patch release of the next", { payments: { kubernetesVersion: "1.37.2" } }],
     ["deletionProtection", { payments: { deletionProtection: true }, search: { deletionProtection: false } }],
     ["network", { payments: (stack) => ({ network: new Network(stack, "other", { cidr: "10.30.0.0/16" }) }) }],
     ["endpoint", { payments: { endpoint: { internal: true, allowedCidrs: ["10.0.0.0/8"] } } }],
@@ -141,7 +146,7 @@ describe("an edit that it would not survive stops the plan, and says why", () =>
     "the cluster CA from one that Terraform generated to cert-manager's",
     /the cluster CA from CN=search with the key (\w{16}) to CN=search with the key (?!\1)/,
     /the service-account key from the key \w+ to one that Terraform generated/,
-    'edits/payments: kubernetesVersion is "1.33", and the cluster runs 1.34. Kubernetes cannot be downgraded.',
+    'edits/payments: kubernetesVersion is "1.33", and the cluster runs 1.36. Kubernetes cannot be downgraded.',
     "highAvailability has changed",
     "storageGiB is 4, which is less than etcd's volume has",
     "the host's storageClass is \"io2\", and etcd's volume has another.",
@@ -153,13 +158,19 @@ describe("an edit that it would not survive stops the plan, and says why", () =>
     );
   });
 
-  test("another host, another engine, and a skipped minor version", async () => {
-    // A sandbox has one host and two versions, so it is the past that is changed here.
+  test("a skipped minor version", async () => {
+    expect(await refusal(plan({ search: { kubernetesVersion: "1.35.2" } }))).toContain(
+      "the cluster runs 1.33. Kubernetes cannot skip a minor version. Deploy 1.34 first.",
+    );
+  });
+
+  test("another host and another engine", async () => {
+    // A sandbox has one host, so it is the past that is changed here.
     const namespace = await sandbox.get("namespace", names.payments);
     const record = namespace.metadata.annotations["virtual-clusters/record"];
     const annotate = (it) =>
       sandbox.kubectl("annotate", "--overwrite", "namespace", names.payments, `virtual-clusters/record=${it}`);
-    await annotate(record.replace('"1.34"', '"1.32"').replace('"nested"', '"vcluster"'));
+    await annotate(record.replace('"nested"', '"vcluster"'));
     const { uid } = (await sandbox.get("namespace", "kube-system")).metadata;
     const state = await deployment.terraform("state", "pull");
     const file = join(sandbox.folder(), "state.json");
@@ -172,7 +183,6 @@ describe("an edit that it would not survive stops the plan, and says why", () =>
     const reasons = await refusal(deployment.synth(code()).plan());
     await push(state);
     await annotate(record);
-    expect(reasons).toContain("the cluster runs 1.32. Kubernetes cannot skip a minor version. Deploy 1.33 first.");
     expect(reasons).toContain("the engine from vcluster to nested");
     expect(reasons).toContain("edits/payments: host is not the cluster that this control plane was deployed on.");
   });
@@ -202,6 +212,58 @@ describe("an edit that it would not survive stops the plan, and says why", () =>
     expect(reasons).toContain("proxy.certificate has expired.");
     expect(reasons).toContain("serviceAccountKey holds no RSA or ECDSA private key.");
     expect(reasons).toContain("the Secret keys/search-etcd is missing");
+  });
+});
+
+describe("a default that has changed moves no deployed cluster", () => {
+  test("where the code names no version, the plan stops with the line to write", async () => {
+    const said = await refusal(plan({ search: { kubernetesVersion: undefined } }));
+    expect(said).toContain(
+      "edits/search: the code names no kubernetesVersion, so this deploy would change it from 1.33 to the default, " +
+        `1.36. To keep it, write kubernetesVersion: "1.33" in the cluster's props.`,
+    );
+    expect(said).not.toContain("skip a minor version");
+  });
+
+  test("on vCluster and from a file, whose line then leaves the plan empty", async () => {
+    const path = vclusterYaml("");
+    const made = (props: Props) => (stack) => {
+      const host = HostCluster.fromEks(stack, "host", { clusterName: "platform" });
+      VirtualCluster.fromVClusterYaml(stack, "imported", { host, path, ...props });
+    };
+    // The namespace carries the record, and all else waits for it.
+    const imported = sandbox.stack(made({ kubernetesVersion: "1.34" }), "imported");
+    const { stack } = testStack("imported");
+    made({})(stack);
+    const target = `-target=kubernetes_namespace_v1.${Object.keys(synth(stack).resource.kubernetes_namespace_v1)[0]}`;
+    await imported.apply(target);
+    try {
+      expect(await refusal(imported.synth(made({})).plan(target))).toContain(
+        `from 1.34 to the default, 1.36. To keep it, write version: v1.34.3 under controlPlane.distro.k8s in ${path}.`,
+      );
+      writeFileSync(path, "controlPlane: { distro: { k8s: { version: v1.34.3 } } }");
+      expect(await imported.synth(made({})).plan(target)).toEqual([]);
+    } finally {
+      await imported.destroy();
+    }
+  });
+
+  test("a record that is older than a setting stands for its earlier default", async () => {
+    const holding = (named: boolean, value: boolean) => (stack, host) => {
+      const added = new VirtualCluster(stack, "third", { host });
+      for (const { namespace } of [stack.node.findChild("payments"), added]) {
+        const fix = (deployed) => `Write shiny: ${deployed}.`;
+        ClusterRecord.of(namespace).hold("shiny", { value, named, unrecorded: false, fix });
+      }
+    };
+    const said = await refusal(deployment.synth(code({ more: holding(false, true) })).plan());
+    expect(said).toMatch(
+      /edits\/payments: the code names no shiny, .* from false to the default, true. Write shiny: false/,
+    );
+    expect(said).not.toContain("edits/third:");
+    for (const more of [holding(true, true), holding(false, false)]) {
+      expect(await refusal(plan({ more }))).toBe("The plan passed.");
+    }
   });
 });
 

@@ -35,7 +35,7 @@ function generatedInputs(count: number) {
     const { stack, host } = testStack("vcluster");
     const props = customized && {
       dns: { upstreams: ["10.0.0.2"], version: "v1.13.1" },
-      images: { mirror: "mirror.example.org/all", overrides: { kubeProxy: "example.org/kube-proxy:1" } },
+      images: { mirror: "mirror.example.org/all", overrides: { flannel: "example.org/flannel:1" } },
       access: { oidc: { issuerUrl: "https://login.example.org", clientId: "kubernetes" } },
     };
     try {

@@ -38,7 +38,7 @@ describe("what is refused", () => {
     [{ podCidr: "10.100.0.0/16" }, 'podCidr "10.100.0.0/16" overlaps serviceCidr "10.96.0.0/12".'],
     [{ serviceCidr: "198.18.0.0/16" }, "overlaps the address at which nodes forward to the API"],
     [{ serviceCidr: "10.64.0.0/10" }, "Use a range from /12 to /27."],
-    [{ kubernetesVersion: "1.30" as any }, 'kubernetesVersion is "1.30". Use one of "1.33", "1.34".'],
+    [{ kubernetesVersion: "1.30" as any }, 'kubernetesVersion is "1.30". Give one of 1.33, 1.34'],
     [{ cni: "calico" as any }, 'cni is "calico"'],
     [{ host: undefined }, "host is missing."],
     [
@@ -108,7 +108,7 @@ test("every image is pinned, and a mirror takes the place of every registry", ()
 
   const mirrored = cluster({ images: { mirror: "registry.example.org/k8s/", overrides: { etcd: "own/etcd:1" } } });
   expect(images(mirrored).filter((image) => !image.startsWith("registry.example.org/k8s/"))).toEqual(["own/etcd:1"]);
-  expect(images(mirrored)).toContain("registry.example.org/k8s/kube-apiserver:v1.34.3");
+  expect(images(mirrored)).toContain("registry.example.org/k8s/kube-apiserver:v1.36.4");
   expect(JSON.stringify(mirrored)).not.toMatch(/registry\.k8s\.io|ghcr\.io|public\.ecr\.aws/);
 });
 

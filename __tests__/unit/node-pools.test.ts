@@ -9,6 +9,7 @@ import {
 import fc from "fast-check";
 import { architectureOf } from "../../lib/core/instance-types";
 import { planGroups } from "../../lib/nodes/group-plan";
+import { CHECKSUMS } from "../../lib/core/checksums";
 import { softwareFiles } from "../../lib/nodes/software";
 import { resource, resources, synth, testStack } from "../support/synth";
 
@@ -157,13 +158,12 @@ test("an image of the user's gives the root device's name, so that the root is w
 });
 
 test("no two pinned files share a checksum, and the user's takes the place of one only", () => {
-  const sums = (["amd64", "arm64"] as const).flatMap((cpu) => {
-    const { kubelet, kubeadm } = softwareFiles("1.33", cpu);
-    return [kubelet, kubeadm, ...Object.values(softwareFiles("1.34", cpu))].map((file) => file.sha256);
-  });
-  expect(new Set(sums.filter((sum) => /^[0-9a-f]{64}$/.test(sum))).size).toBe(14);
-  const own = softwareFiles("1.34", "amd64", { checksums: { amd64: { runc: "ab" }, arm64: { kubelet: "cd" } } });
-  expect(own).toEqual({ ...softwareFiles("1.34", "amd64"), runc: { url: own.runc.url, sha256: "ab" } });
+  const sums = Object.values(CHECKSUMS).flatMap(Object.values).flatMap(Object.values);
+  expect([...new Set(sums)].filter((sum) => /^[0-9a-f]{64}$/.test(sum))).toEqual(sums);
+  const pinned = softwareFiles("1.36", "amd64");
+  expect(Object.values(pinned).filter(({ sha256 }) => !sums.includes(sha256))).toEqual([]);
+  const checksums = { amd64: { runc: { "1.4.3": "ab", "1.4.2": "ef" } }, arm64: { kubelet: { "1.36.4": "cd" } } };
+  expect(softwareFiles("1.36", "amd64", { checksums })).toEqual({ ...pinned, runc: { ...pinned.runc, sha256: "ab" } });
 });
 
 describe("a pool that scales", () => {

@@ -13,6 +13,10 @@ const add = (options: Options) => cluster.addNodePool(`p${++count}`, { instanceT
 
 const noise = Array.from({ length: 400 }, (_, i) => createHash("sha256").update(`${i}`).digest("base64")).join("");
 const many = Object.fromEntries(Array.from({ length: 45 }, (_, i) => [`label-${i}`, "x"]));
+const SUM = "a".repeat(64);
+const mirror = "https://mirror.example.org";
+const amd64Runc = { amd64: { runc: { "1.4.9": SUM } } };
+const checksums = (amd64: object): Options => ({ software: { checksums: { amd64 } } });
 
 test.each<[string | RegExp, Options]>([
   ["instanceTypes is empty", { instanceTypes: [] }],
@@ -43,7 +47,21 @@ test.each<[string | RegExp, Options]>([
   ['image has the id "ubuntu-24.04"', { image: NodeImage.fromId("ubuntu-24.04") }],
   ["cloudConfig has a control character", { cloudConfig: { write_files: [{ path: "/a", content: "\u0093" }] } }],
   ["software.mirror", { software: { mirror: "mirror.example.org" } }],
-  ["software.checksums.amd64.runc", { software: { checksums: { amd64: { runc: "abc" } } } }],
+  ['software.checksums.amd64.runc["1.4.3"] is "abc"', checksums({ runc: { "1.4.3": "abc" } })],
+  ['kubelet must name its version at synth. Write { "1.33.4": "<SHA-256>" }', checksums({ kubelet: SUM })],
+  ["amd64.kubelet has no checksum for 1.33.4, which these nodes install", checksums({ kubelet: { "1.33.3": SUM } })],
+  ['a key of software.checksums.amd64 is "kubectl"', checksums({ kubectl: { "1.33.4": SUM } })],
+  ['a key of software.checksums is "x86_64"', { software: { checksums: { x86_64: {} } as any } }],
+  [
+    "Copy it from https://dl.k8s.io/release/v1.33.9/bin/linux/amd64/kubeadm.sha256 into software.checksums.amd64.kubeadm",
+    { kubernetesVersion: "1.33.9", software: { mirror } },
+  ],
+  [
+    "into software.checksums.arm64.runc",
+    { instanceTypes: ["m7g.large"], software: { mirror, runcVersion: "1.4.9", checksums: amd64Runc } },
+  ],
+  ['software.runcVersion is "v1.4.3". Give a whole release', { software: { runcVersion: "v1.4.3" } }],
+  ['software.containerdVersion is "2.3". Give a whole release', { software: { containerdVersion: "2.3" } }],
   ['no subnet tier "dmz"', { subnetTier: "dmz" }],
   ["publicAddress is of no use", { publicAddress: true }],
   ["no public address", { subnetTier: "public", extraInterfaces: [{ securityGroups: [{ securityGroupId: "sg" }] }] }],
@@ -51,6 +69,19 @@ test.each<[string | RegExp, Options]>([
   ['searchDomains has "a b"', { searchDomains: ["a b"] }],
 ])("%s", (message, options) => {
   expect(() => add(options)).toThrow(message);
+});
+
+test("containerd 1, from Kubernetes 1.36", () => {
+  const software = { containerdVersion: "1.7.28" };
+  const newer = new VirtualCluster(stack, "newer", { host, kubernetesVersion: "1.36", nodes: { software } });
+  newer.addNodePool("held", { instanceTypes: ["t3.large"], kubernetesVersion: "1.35" });
+  expect(() => newer.addNodePool("a", { instanceTypes: ["t3.large"] })).toThrow("Kubernetes 1.36 need 2.0 or later");
+});
+
+test("machines with a mirror need the checksums of one architecture", () => {
+  const software = { mirror, runcVersion: "1.4.9" };
+  cluster.addMachineClass("verified", { software: { ...software, checksums: amd64Runc } });
+  expect(() => cluster.addMachineClass("unverified", { software })).toThrow("no checksum for runc.amd64 1.4.9");
 });
 
 test("a variable, where synth must know the value, with no placeholder in the message", () => {
@@ -70,6 +101,8 @@ test("a variable, where synth must know the value, with no placeholder in the me
     { software: it.value },
     { software: { checksums: it.value } },
     { software: { checksums: { amd64: it.value } } },
+    checksums({ kubelet: it.value }),
+    { software: { containerdVersion: it.stringValue } },
     { kubeletFlags: { [it.stringValue]: "x" } },
     { nameservers: ["10.0.0.2"], cloudConfig: { runcmd: it.listValue } },
     { nameservers: ["10.0.0.2"], cloudConfig: { write_files: it.value } },

@@ -93,7 +93,7 @@ describe("a problem is reported with file, line and fix", () => {
     ["# nothing", ": is empty."],
     [
       "controlPlane: { distro: { k8s: { version: v1.29.1 } } }",
-      ':1: controlPlane.distro.k8s.version is "v1.29.1". Write a release of 1.33 or 1.34',
+      ':1: controlPlane.distro.k8s.version is "v1.29.1". Write a release of one of 1.33, 1.34',
     ],
     [provider("static:\n        - name: a"), ":5: privateNodes.autoNodes[0].static[0].quantity is missing."],
     [provider("static:\n        - { name: a, quantity: 1.5 }"), 'quantity is "1.5". Write a whole number.'],
@@ -142,7 +142,7 @@ controlPlane:
   distro: { k8s: { version: v1.33.4 } }`,
       false,
     );
-    expect(settings).toEqual({ highAvailability: true, kubernetesVersion: "1.33" });
+    expect(settings).toEqual({ highAvailability: true, kubernetesVersion: "1.33.4" });
     expect(nodeOptions).toEqual({ kubelet: { maxPods: 50 }, preJoinCommands: ["echo hi"] });
   });
 

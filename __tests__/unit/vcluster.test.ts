@@ -34,7 +34,7 @@ describe("the vCluster engine", () => {
           cloudController: true,
           ebsCsi: true,
           dns: { clusterDomain: "example.internal", upstreams: ["10.0.0.2"], version: "v1.13.1" },
-          images: { mirror: "mirror.example.org", overrides: { kubeProxy: "example.org/proxy:1" } },
+          images: { mirror: "mirror.example.org", overrides: { kubeProxy: "example.org/proxy:v1.33.1" } },
           access: { oidc: { issuerUrl: "https://login.example.org", clientId: "k8s" } },
         },
       ),
@@ -51,7 +51,7 @@ describe("the vCluster engine", () => {
       "forward . 10.0.0.2",
       '"image":"coredns/coredns:v1.13.1"',
       '"defaultImageRegistry":"mirror.example.org"',
-      '"kubeProxy":{"image":"example.org/proxy:1"}',
+      '"kubeProxy":{"image":"example.org/proxy:v1.33.1"}',
       '"--service-account-issuer=https://kubernetes.default.svc.example.internal"',
       '"--oidc-client-id=k8s"',
     ]) {

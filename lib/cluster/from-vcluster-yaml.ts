@@ -5,9 +5,11 @@ import type { VClusterYaml } from "../config/vcluster-yaml";
 import { ControlPlane } from "../control-plane/control-plane";
 import { ConfigError, refuse, requireLiterals } from "../core/errors";
 import { isMap, merge, nest, valueAt } from "../core/value-path";
+import { admits, isKubernetesVersion } from "../core/version-checks";
 import { Network } from "../network/network";
 import type { StaticPoolOptions } from "../nodes/auto-nodes/pool-options";
 import type { VirtualClusterProps } from "./props";
+import type { SafeguardsProps } from "./safeguards";
 import type { VirtualCluster } from "./virtual-cluster";
 
 export interface VClusterYamlProps extends VirtualClusterProps {
@@ -22,7 +24,7 @@ export function fromVClusterYaml(
   scope: Construct,
   id: string,
   { path, controlPlane = ControlPlane.vcluster(), ...given }: VClusterYamlProps,
-  create: (props: VirtualClusterProps) => VirtualCluster,
+  create: (props: VirtualClusterProps & Pick<SafeguardsProps, "sourceFile">) => VirtualCluster,
 ): VirtualCluster {
   requireLiterals(scope, { path });
   refuse(scope, [!path && "path is missing. Give the place of the vcluster.yaml."]);
@@ -38,7 +40,11 @@ export function fromVClusterYaml(
 
   return withOrigins(file, () => {
     const props = withSettings(scope, id, given, file.settings);
-    const cluster = create({ ...props, controlPlane: controlPlane.withValues?.(file) ?? controlPlane });
+    const cluster = create({
+      ...props,
+      sourceFile: path,
+      controlPlane: controlPlane.withValues?.(file) ?? controlPlane,
+    });
     for (const { name, options, locate } of file.pools) {
       const origin = { locate, nodeOptions: file.nodeOptions };
       if (options.quantity === undefined) cluster.autoNodes.addDynamicPool(name, options, origin);
@@ -48,11 +54,13 @@ export function fromVClusterYaml(
   });
 }
 
-function contradiction(
-  file: VClusterYaml,
-  { property, value, path }: Setting,
-  given: VirtualClusterProps,
-): string | false {
+/** Whether the file names a patch release of the minor version in the props. */
+function narrows({ property, value }: Setting, given: unknown): boolean {
+  return property === "kubernetesVersion" && isKubernetesVersion(given) && admits(given, String(value));
+}
+
+function contradiction(file: VClusterYaml, setting: Setting, given: VirtualClusterProps): string | false {
+  const { property, value, path } = setting;
   const name = property === "region" && given.network ? "network.region" : property;
   const other = valueAt(given, name);
   const shown = Token.isUnresolved(other) ? "a value that only Terraform knows" : JSON.stringify(other);
@@ -60,6 +68,7 @@ function contradiction(
     other !== undefined &&
     // An add-on's options turn it on.
     !(value === true && isMap(other)) &&
+    !narrows(setting, other) &&
     shown !== JSON.stringify(value) &&
     `${file.locate(path)} makes ${name} ${JSON.stringify(value)}, but the props make it ${shown}. Keep one of them.`
   );
@@ -73,9 +82,11 @@ function withSettings(
 ): VirtualClusterProps {
   const merged: Record<string, unknown> = { ...given };
   // A switch comes before its options, which must not turn it on again.
-  for (const { property, value } of settings.toSorted((a, b) => a.property.length - b.property.length)) {
+  for (const setting of settings.toSorted((a, b) => a.property.length - b.property.length)) {
+    const { property, value } = setting;
     const [name = ""] = property.split(".");
-    if (merged[name] === false || valueAt(merged, property) !== undefined) continue;
+    const other = valueAt(merged, property);
+    if (merged[name] === false || (other !== undefined && !narrows(setting, other))) continue;
     Object.assign(merged, merge({ [name]: merged[name] }, nest(property, value)));
   }
   const { region, ...props } = merged as unknown as VirtualClusterProps;

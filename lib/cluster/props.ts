@@ -41,7 +41,11 @@ export interface VirtualClusterProps extends AddonOptions, BackupOptions, Keeper
    * @default false
    */
   readonly highAvailability?: boolean;
-  /** @default "1.34" */
+  /**
+   * A minor version, which stands for its pinned patch release, or any patch release of one, like "1.36.7". It is for
+   * the control plane and the nodes. A deployed cluster never follows the default to another minor version.
+   * @default "1.36"
+   */
   readonly kubernetesVersion?: KubernetesVersion;
   /**
    * Each node takes a /24 of it, so a /16 holds 256 nodes. It cannot change later.

@@ -2,7 +2,8 @@ import { readFileSync, statSync } from "node:fs";
 import type { IConstruct } from "constructs";
 import * as z from "zod";
 import { ConfigError, refuse } from "../core/errors";
-import { KUBERNETES_RELEASES, type KubernetesVersion } from "../core/versions";
+import { isKubernetesVersion } from "../core/version-checks";
+import type { KubernetesVersion } from "../core/versions";
 import { HANDOFF_VERSION, type Handoff } from "./handoff";
 
 const MAX_BYTES = 64 * 1024;
@@ -16,7 +17,7 @@ const agreedRole = z.object({ roleName: name, trustedRoleArn: name });
 const schema: z.ZodType<Handoff> = z.object({
   version: z.literal(HANDOFF_VERSION),
   clusterName: name,
-  kubernetesVersion: z.enum(Object.keys(KUBERNETES_RELEASES) as KubernetesVersion[], {
+  kubernetesVersion: z.custom<KubernetesVersion>(isKubernetesVersion, {
     error: "not a version that this release of cdktf-virtual-clusters knows, so upgrade it",
   }),
   account: z.string().regex(/^\d{12}$/, "expected twelve digits"),

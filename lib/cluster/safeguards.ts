@@ -2,7 +2,8 @@ import { Construct } from "constructs";
 import { choiceProblem, planCheck, refuse, requireLiterals } from "../core/errors";
 import { Memory } from "../core/memory";
 import { expr } from "../core/terraform";
-import type { KubernetesVersion } from "../core/versions";
+import { minorNumber } from "../core/version-checks";
+import { KUBERNETES_RELEASES, type KubernetesVersion, minorOf } from "../core/versions";
 import { ClusterRecord } from "../host/cluster-record";
 import type { HostNamespace } from "../host/host-namespace";
 import { Residents } from "../host/residents";
@@ -19,6 +20,10 @@ export interface SafeguardsProps extends SafeguardOptions {
   readonly namespace: HostNamespace;
   readonly engine: string;
   readonly kubernetesVersion: KubernetesVersion;
+  /** Whether the code or its file names that version. */
+  readonly versionNamed: boolean;
+  /** The `vcluster.yaml` that describes the cluster, if one does. */
+  readonly sourceFile?: string;
   readonly podCidr: string;
   readonly serviceCidr: string;
   /** Where the nodes, and so their volumes, are. */
@@ -29,17 +34,17 @@ export interface SafeguardsProps extends SafeguardOptions {
 export class Safeguards extends Construct {
   constructor(scope: Construct, id: string, props: SafeguardsProps) {
     super(scope, id);
-    const { namespace, kubernetesVersion, deletionProtection = false } = props;
+    const { namespace, deletionProtection = false } = props;
     requireLiterals(scope, { deletionProtection });
     refuse(scope, [choiceProblem("deletionProtection", deletionProtection, [true, false])]);
 
     const record = ClusterRecord.of(namespace);
-    record.note({ kubernetesVersion, deletionProtection });
+    record.note({ deletionProtection });
     record.keep("the engine", props.engine);
     record.keep("podCidr", props.podCidr);
     record.keep("serviceCidr", props.serviceCidr);
     record.keep("the nodes' region", props.region);
-    oneMinorAtATime(record, kubernetesVersion);
+    guardVersion(record, props);
     this.stayOnHost(scope, namespace);
     if (deletionProtection) namespace.resource.lifecycle = { ...namespace.resource.lifecycle, preventDestroy: true };
   }
@@ -59,10 +64,22 @@ export class Safeguards extends Construct {
   }
 }
 
-function oneMinorAtATime(record: ClusterRecord, version: KubernetesVersion): void {
-  const deployed = expr`try(${record.deployed}.kubernetesVersion, ${version})`;
+/** A cluster moves only when the code says so, and then by one minor version. The record has no patch release. */
+function guardVersion(record: ClusterRecord, props: SafeguardsProps): void {
+  const { kubernetesVersion: version, versionNamed: named, sourceFile } = props;
+  const value = minorOf(version);
+  const deployed = record.hold("kubernetesVersion", {
+    value,
+    named,
+    // Every release has recorded it.
+    unrecorded: value,
+    fix: (minor) =>
+      `To keep it, write ${versionLine(minor, sourceFile)}. To upgrade, name the next minor version there.`,
+  });
+  if (!named) return;
+
   const minor = expr`tonumber(split(".", ${deployed})[1])`;
-  const wanted = Number(version.split(".")[1]);
+  const wanted = minorNumber(version);
   const change = `kubernetesVersion is "${version}", and the cluster runs ${deployed}.`;
   record.require(
     expr`${minor} <= ${wanted}`,
@@ -72,4 +89,12 @@ function oneMinorAtATime(record: ClusterRecord, version: KubernetesVersion): voi
     expr`${minor} >= ${wanted - 1}`,
     `${change} Kubernetes cannot skip a minor version. Deploy 1.${expr`(${minor} + 1)`} first.`,
   );
+}
+
+function versionLine(minor: string, sourceFile?: string): string {
+  if (sourceFile === undefined) return `kubernetesVersion: "${minor}" in the cluster's props`;
+  // The file takes only a whole release.
+  const releases = Object.fromEntries(Object.entries(KUBERNETES_RELEASES).map(([key, it]) => [key, it.version]));
+  const release = expr`lookup(${releases}, ${minor}, ${`${minor}.0`})`;
+  return `version: v${release} under controlPlane.distro.k8s in ${sourceFile}`;
 }

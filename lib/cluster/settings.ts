@@ -4,8 +4,9 @@ import { resolveDns } from "../control-plane/dns/options";
 import { FORWARDER_ADDRESS } from "../control-plane/node-forward";
 import type { ControlPlaneSettings } from "../control-plane/types";
 import { choiceProblem, refuse, requireLiterals } from "../core/errors";
-import { resolveImages } from "../core/images";
-import { DEFAULT_KUBERNETES_VERSION, KUBERNETES_RELEASES } from "../core/versions";
+import { overrideProblems, resolveImages } from "../core/images";
+import { kubernetesVersionProblem, warnOfEndedSupport } from "../core/version-checks";
+import { DEFAULT_KUBERNETES_VERSION } from "../core/versions";
 import { cidrProblem, overlapProblems } from "../network/cidr";
 import { DEFAULT_VPC_CIDR } from "../network/network";
 import { Certificates } from "../pki/certificates";
@@ -33,7 +34,7 @@ export function resolveSettings(scope: Construct, props: VirtualClusterProps): S
         props[prop] &&
         `${prop} and sharedWith are both given. Set ${prop} on the team's SharedCluster.`,
     ),
-    choiceProblem("kubernetesVersion", kubernetesVersion, Object.keys(KUBERNETES_RELEASES)),
+    kubernetesVersionProblem(kubernetesVersion),
     choiceProblem("cni", cni, ["flannel", "none"]),
     choiceProblem("highAvailability", highAvailability, [true, false]),
     // The controller manager cuts no range into more than 2^16 node ranges.
@@ -44,6 +45,8 @@ export function resolveSettings(scope: Construct, props: VirtualClusterProps): S
   refuse(scope, rangeProblems(settings, props.sharedWith ? undefined : (props.network?.cidr ?? DEFAULT_VPC_CIDR)));
   const { images: imageOptions = {}, certificates = Certificates.generated() } = props;
   const images = resolveImages(scope, kubernetesVersion, imageOptions);
+  refuse(scope, overrideProblems(kubernetesVersion, imageOptions));
+  warnOfEndedSupport(scope, kubernetesVersion);
   return { ...settings, images, imageOptions, certificates, dns: resolveDns(scope, images.coreDns, props.dns) };
 }
 

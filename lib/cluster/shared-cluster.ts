@@ -11,6 +11,7 @@ import { keeperNodeStatements } from "../addons/keeper/node-account";
 import { ConfigError, planCheck, refuse } from "../core/errors";
 import { synthShortcuts } from "../core/shortcuts";
 import { expr } from "../core/terraform";
+import { warnOfEndedSupport } from "../core/version-checks";
 import { PrivateLink } from "../endpoint/private-link";
 import type { IGrantable } from "../identity/policy";
 import { Role, trustRole } from "../identity/role";
@@ -54,6 +55,7 @@ export class SharedCluster extends Construct {
     const { readHandoff } = require("./read-handoff") as typeof import("./read-handoff");
     const handoff = readHandoff(this, props.handoff);
     const { clusterName, region, secrets, controllerRoles: roles, keeperRole } = handoff;
+    warnOfEndedSupport(this, handoff.kubernetesVersion);
 
     this.clusterName = clusterName;
     const network = (this.network = props.network ?? new Network(this, "network", { region }));

@@ -70,7 +70,14 @@ export class VirtualCluster extends Construct {
 
     const { podSecurity } = engine;
     const namespace = (this.namespace = new HostNamespace(this, "host", { host, name: clusterName, podSecurity }));
-    new Safeguards(this, "safeguards", { ...props, ...resolved, namespace, region, engine: engine.name });
+    new Safeguards(this, "safeguards", {
+      ...props,
+      ...resolved,
+      namespace,
+      region,
+      engine: engine.name,
+      versionNamed: props.kubernetesVersion !== undefined,
+    });
     const endpoint = (this.endpoint = new Endpoint(this, "endpoint", { ...props.endpoint, namespace }));
     const addons = (this.addons = new Addons(this, "addons", {
       ...props,

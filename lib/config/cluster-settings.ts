@@ -1,7 +1,8 @@
 /** The values that stand for properties of the cluster, whatever its engine. */
 import { VERSION_PATHS } from "../control-plane/vcluster/layout";
 import { valueAt } from "../core/value-path";
-import { KUBERNETES_RELEASES } from "../core/versions";
+import { KNOWN_MINORS, isKubernetesVersion, releaseInTag } from "../core/version-checks";
+import { DEFAULT_KUBERNETES_VERSION, releaseOf } from "../core/versions";
 import type { Reading } from "./reading";
 
 const SAME_AS = [
@@ -23,16 +24,15 @@ export function readClusterSettings(reading: Reading): void {
   const hasFlannel = reading.take<boolean>(flannel);
   if (hasFlannel !== undefined) reading.set("cni", hasFlannel ? "flannel" : "none", flannel);
 
-  // These stay in the values too, for the patch release and for vCluster's own controller.
+  // These stay in the values too, for the tag of a special build and for vCluster's own controller.
   const embedded = "controlPlane.advanced.cloudControllerManager.enabled";
   if (valueAt(reading.values, embedded) === true) reading.set("cloudController", false, embedded);
   for (const path of VERSION_PATHS) {
     const version = valueAt(reading.values, path) as string | undefined;
     if (!version) continue;
-    const minors = Object.keys(KUBERNETES_RELEASES);
-    const minor = minors.find((it) => version.startsWith(`v${it}.`));
-    reading.set("kubernetesVersion", minor, path);
-    const advice = `Write a release of ${minors.join(" or ")}, like "v${Object.values(KUBERNETES_RELEASES).at(-1)!.version}".`;
-    reading.refuse(path, !minor && `is "${version}". ${advice}`);
+    const release = version.startsWith("v") ? releaseInTag(version) : undefined;
+    const advice = `Write a release of one of ${KNOWN_MINORS}, like "v${releaseOf(DEFAULT_KUBERNETES_VERSION)}".`;
+    if (isKubernetesVersion(release)) reading.set("kubernetesVersion", release, path);
+    else reading.refuse(path, `is "${version}". ${advice}`);
   }
 }

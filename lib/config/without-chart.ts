@@ -1,7 +1,7 @@
 /** What an engine with no chart can do of a file's remaining values. It must refuse all else. */
 import { REPLICAS, VERSION_PATHS } from "../control-plane/vcluster/layout";
 import { hasContent, leaves, valueAt } from "../core/value-path";
-import { KUBERNETES_RELEASES } from "../core/versions";
+import { releaseInTag } from "../core/version-checks";
 import type { KubeletSettings, NodeOptions, Taint } from "../nodes/node-options";
 import type { Reading } from "./reading";
 
@@ -28,11 +28,11 @@ export function readWithoutChart(reading: Reading, hasPools: boolean): NodeOptio
   const corefile = "controlPlane.coredns.overwriteConfig";
   reading.set("dns.corefile", reading.take(corefile), corefile);
 
-  const releases: string[] = Object.values(KUBERNETES_RELEASES).map(({ version }) => `v${version}`);
   for (const path of VERSION_PATHS) {
-    const version = reading.take<string>(path);
-    const other = version !== undefined && !releases.includes(version);
-    reading.refuse(path, other && `is "${version}", and this engine runs ${releases.join(" or ")}. Write one of them.`);
+    const tag = reading.take<string>(path) ?? "";
+    const release = releaseInTag(tag);
+    const special = release !== undefined && tag.startsWith("v") && tag !== `v${release}`;
+    reading.refuse(path, special && `is "${tag}", a build that only vCluster has. Write "v${release}".`);
   }
 
   const nodes = hasPools ? readNodeOptions(reading) : {};

@@ -1,6 +1,11 @@
 import type { IConstruct } from "constructs";
 import { choiceProblem, refuse, requireLiterals } from "./errors";
-import { type Images, type KubernetesVersion, pinnedImages } from "./versions";
+import { admits, releaseInTag } from "./version-checks";
+import { type Images, type KubernetesVersion, pinnedImages, releaseOf } from "./versions";
+
+const KUBERNETES_IMAGES = ["apiServer", "controllerManager", "scheduler", "kubeProxy"] as const;
+/** A reference's tag, before any digest. */
+const TAG = /^[^@]*:([^:/@]+)(@.*)?$/;
 
 export interface ImageOptions {
   /**
@@ -9,7 +14,10 @@ export interface ImageOptions {
    * @default - each image comes from its project's registry
    */
   readonly mirror?: string;
-  /** Whole references for single images. They are used as given, mirror or not. */
+  /**
+   * Whole references for single images. They are used as given, mirror or not. The tags of `apiServer`,
+   * `controllerManager`, `scheduler` and `kubeProxy` must begin with a release of the cluster's `kubernetesVersion`.
+   */
   readonly overrides?: Partial<Images>;
 }
 
@@ -33,4 +41,24 @@ export function resolveImages(
     overrides?.[component as keyof Images] ?? redirect(image),
   ]);
   return Object.fromEntries(chosen) as Images;
+}
+
+/** Upgrades, nodes and restores are all checked by `kubernetesVersion`, so no image may run another version. */
+export function overrideProblems(version: KubernetesVersion, { overrides = {} }: ImageOptions): (string | false)[] {
+  return KUBERNETES_IMAGES.map((component) => {
+    const image = overrides[component];
+    if (image === undefined) return false;
+    const release = releaseInTag(TAG.exec(image)?.[1] ?? "");
+    if (release === undefined) {
+      return (
+        `images.overrides.${component} has no tag that tells its Kubernetes version at synth. ` +
+        `Begin the tag with a literal release, like ":v${releaseOf(version)}". A digest may follow it.`
+      );
+    }
+    return (
+      !admits(version, release) &&
+      `images.overrides.${component} is Kubernetes ${release}, but the cluster and its nodes run ${version}. ` +
+        `Write kubernetesVersion: "${release}" on the cluster, or give an image of ${version}.`
+    );
+  });
 }

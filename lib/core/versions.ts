@@ -2,12 +2,13 @@
 
 /**
  * Each Kubernetes minor version that can be chosen: its patch release, the last day on which the Kubernetes project
- * supports it, and the images that go with it.
+ * supports it, the oldest containerd that its nodes keep, and the images that go with it.
  */
 export const KUBERNETES_RELEASES = {
   "1.33": {
     version: "1.33.4",
     endOfSupport: "2026-06-28",
+    oldestContainerd: "1.6",
     pause: "3.10.1",
     coreDns: "v1.12.0",
     cloudController: "v1.33.4",
@@ -16,6 +17,7 @@ export const KUBERNETES_RELEASES = {
   "1.34": {
     version: "1.34.3",
     endOfSupport: "2026-10-27",
+    oldestContainerd: "1.6",
     pause: "3.10.1",
     coreDns: "v1.12.1",
     cloudController: "v1.34.3",
@@ -24,6 +26,7 @@ export const KUBERNETES_RELEASES = {
   "1.35": {
     version: "1.35.8",
     endOfSupport: "2027-02-28",
+    oldestContainerd: "1.7",
     pause: "3.10.1",
     coreDns: "v1.13.1",
     cloudController: "v1.35.3",
@@ -32,6 +35,7 @@ export const KUBERNETES_RELEASES = {
   "1.36": {
     version: "1.36.4",
     endOfSupport: "2027-06-28",
+    oldestContainerd: "2.0",
     pause: "3.10.2",
     coreDns: "v1.14.2",
     cloudController: "v1.36.2",
@@ -40,6 +44,7 @@ export const KUBERNETES_RELEASES = {
   "1.37": {
     version: "1.37.3",
     endOfSupport: "2027-10-28",
+    oldestContainerd: "2.0",
     pause: "3.10.2",
     coreDns: "v1.14.6",
     cloudController: "v1.37.1",
@@ -115,4 +120,10 @@ export const LOAD_BALANCER_CONTROLLER_CHART = {
  */
 export const KUBERNETES_PROVIDER_VERSIONS = ">= 2.37.1, <= 3.2.1";
 
-export const VCLUSTER_CHART = { repository: "https://charts.loft.sh", name: "vcluster", version: "0.36.1" } as const;
+export const VCLUSTER_CHART = {
+  repository: "https://charts.loft.sh",
+  name: "vcluster",
+  version: "0.36.1",
+  /** The minor versions of Kubernetes that this release supports. */
+  kubernetes: ["1.33", "1.34", "1.35", "1.36"] as readonly KubernetesMinor[],
+} as const;

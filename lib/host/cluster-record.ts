@@ -6,6 +6,18 @@ import { RECORD_ANNOTATION, Residents } from "./residents";
 
 const ID = "record";
 
+/** A setting whose default may differ from one release of the library to the next. */
+export interface HeldSetting<T extends string | number | boolean> {
+  /** What the cluster gets now. */
+  readonly value: T;
+  /** Whether the code names it. Otherwise it is the default. */
+  readonly named: boolean;
+  /** What a cluster has whose record was written before the field existed. */
+  readonly unrecorded: T;
+  /** What to write in order to keep the deployed value, as a sentence. That value is a token. */
+  readonly fix: (deployed: string) => string;
+}
+
 /** What a cluster was last deployed with, kept on its namespace, for a later plan to compare with. */
 export class ClusterRecord extends Construct {
   public static of(namespace: HostNamespace): ClusterRecord {
@@ -42,8 +54,26 @@ export class ClusterRecord extends Construct {
   }
 
   /** Records values that may change. */
-  public note(fields: { readonly kubernetesVersion: string; readonly deletionProtection: boolean }): void {
+  public note(fields: { readonly deletionProtection: boolean }): void {
     Object.assign(this.fields, fields);
+  }
+
+  /**
+   * Records a setting, and stops any plan in which its default alone would change it on a deployed cluster. `field` is
+   * stored, and is the setting's name. Gives the deployed value as a token: for a new cluster, that is `value`.
+   */
+  public hold<T extends string | number | boolean>(field: string, setting: HeldSetting<T>): string {
+    const { value, named, unrecorded, fix } = setting;
+    Object.assign(this.fields, { [field]: value });
+    const deployed = expr`try(${this.deployed}[${field}], can(${this.deployed}.version) ? ${unrecorded} : ${value})`;
+    if (!named) {
+      this.require(
+        expr`${deployed} == ${value}`,
+        `the code names no ${field}, so this deploy would change it from ${deployed} to the default, ${value}. ` +
+          fix(deployed),
+      );
+    }
+    return deployed;
   }
 
   /** Stops the plan unless a condition holds. All else in the cluster waits for its namespace, and so for this. */

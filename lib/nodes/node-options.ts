@@ -2,10 +2,13 @@
 import { Token } from "cdktf";
 import type { IConstruct } from "constructs";
 import { choiceProblem, integerProblem, refuse, requireLiterals } from "../core/errors";
+import { architectureOf } from "../core/instance-types";
 import { DNS_NAME } from "../core/names";
-import { KUBERNETES_RELEASES, type KubernetesVersion } from "../core/versions";
+import { kubernetesVersionProblem, minorNumber, warnOfEndedSupport } from "../core/version-checks";
+import type { KubernetesVersion } from "../core/versions";
 import type { CloudConfig } from "./cloud-config";
-import { type SoftwareOptions, softwareProblems } from "./software";
+import type { SoftwareOptions } from "./software";
+import { checkSoftware } from "./software-checks";
 
 export const TAINT_EFFECTS = ["NoSchedule", "PreferNoSchedule", "NoExecute"] as const satisfies Taint["effect"][];
 
@@ -40,7 +43,8 @@ export interface NodeOptions {
   /** The same, once the node has joined. */
   readonly postJoinCommands?: readonly string[];
   /**
-   * Holds these nodes back while the control plane is upgraded.
+   * Holds these nodes back, by up to three minor versions. With a minor version, a node keeps any kubelet of it that
+   * its image has. With a patch release, it runs exactly that.
    * @default - the control plane's
    */
   readonly kubernetesVersion?: KubernetesVersion;
@@ -60,6 +64,7 @@ const RESERVED_LABEL = /^([^/]+\.)?(kubernetes|k8s)\.io\//;
 const KUBELET_LABEL = /^(([^/]+\.)?(kubelet|node)\.kubernetes\.io\/|topology\.kubernetes\.io\/(zone|region)$)/;
 /** Flags that the join sets, and the property to use in their place. */
 const OWN_FLAGS = { "node-labels": "labels", "register-with-taints": "taints" };
+const MAX_KUBELET_SKEW = 3;
 const COMMAND_LISTS = ["preInstallCommands", "preJoinCommands", "postJoinCommands"] as const;
 /** No program's argument can hold NUL, and YAML, which cloud-init reads, cannot hold the others as JSON writes them. */
 // oxlint-disable-next-line no-control-regex
@@ -67,20 +72,19 @@ const UNWRITABLE = /[\u0000\u007f-\u009f]/;
 
 type Problem = string | false;
 
-export function checkNodeOptions(scope: IConstruct, options: NodeOptions, controlPlane: KubernetesVersion): void {
+/** A pool's `instanceTypes` tell its architecture. Other machines may have any. */
+export function checkNodeOptions(
+  scope: IConstruct,
+  options: NodeOptions & { readonly instanceTypes?: readonly string[] },
+  controlPlane: KubernetesVersion,
+): void {
   const { labels = {}, taints = [], kubeletFlags = {}, kubernetesVersion = controlPlane, cloudConfig } = options;
   const { kubelet, software } = options;
   requireLiteralKeys(scope, options);
   requireLiterals(scope, { kubelet, kubeletFlags, kubernetesVersion, software, cloudConfig });
-  requireLiterals(scope, {
-    "a kubelet flag's name": Object.keys(kubeletFlags),
-    "software.checksums": [software?.checksums, software?.checksums?.amd64, software?.checksums?.arm64],
-  });
-  const minor = (version: string): number => Number(String(version).split(".")[1]);
+  requireLiterals(scope, { "a kubelet flag's name": Object.keys(kubeletFlags) });
   refuse(scope, [
-    choiceProblem("kubernetesVersion", kubernetesVersion, Object.keys(KUBERNETES_RELEASES)),
-    minor(kubernetesVersion) > minor(controlPlane) &&
-      `kubernetesVersion ${kubernetesVersion} is newer than the control plane's ${controlPlane}. Upgrade the cluster first.`,
+    kubernetesVersionProblem(kubernetesVersion) || skewProblem(kubernetesVersion, controlPlane),
     ...Object.entries(labels).flatMap(([key, value]) => [
       ...pairProblems("labels", key, value),
       RESERVED_LABEL.test(key) &&
@@ -98,8 +102,21 @@ export function checkNodeOptions(scope: IConstruct, options: NodeOptions, contro
     UNWRITABLE.test(JSON.stringify(cloudConfig ?? {})) &&
       `cloudConfig has a control character, for which cloud-init would drop all of it. Give such a file the encoding "b64".`,
     integerProblem("joinTimeoutSeconds", options.joinTimeoutSeconds, 1, 86_400),
-    ...softwareProblems(software),
   ]);
+  const [instanceType] = options.instanceTypes ?? [];
+  checkSoftware(scope, kubernetesVersion, software, instanceType ? architectureOf(instanceType) : undefined);
+  // The cluster warns of its own version.
+  if (minorNumber(kubernetesVersion) < minorNumber(controlPlane)) warnOfEndedSupport(scope, kubernetesVersion);
+}
+
+function skewProblem(nodes: KubernetesVersion, controlPlane: KubernetesVersion): Problem {
+  const behind = minorNumber(controlPlane) - minorNumber(nodes);
+  if (behind < 0)
+    return `kubernetesVersion ${nodes} is newer than the control plane's ${controlPlane}. Upgrade the cluster first.`;
+  return (
+    behind > MAX_KUBELET_SKEW &&
+    `kubernetesVersion ${nodes} is ${behind} minor versions behind the control plane's ${controlPlane}, and Kubernetes allows ${MAX_KUBELET_SKEW}. Upgrade these nodes first.`
+  );
 }
 
 /** Only the values of labels and taints may be tokens. */

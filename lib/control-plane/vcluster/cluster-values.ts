@@ -1,6 +1,6 @@
 /** A cluster's settings, in the chart's words. */
 import { AUTO_NODE } from "../../core/names";
-import { type Values, merge, nest, valueAt } from "../../core/value-path";
+import { type Values, hasContent, merge, nest, valueAt } from "../../core/value-path";
 import { releaseOf } from "../../core/versions";
 import { authenticationFlags } from "../authentication";
 import type { ControlPlaneSettings } from "../types";
@@ -58,7 +58,6 @@ export function defaultValues(settings: ControlPlaneSettings, given: Values): Va
     persistence: { volumeClaim: { storageClass: namespace.host.storageClass } },
   };
   return merge(
-    nest(`${K8S}.image.tag`, `v${releaseOf(settings.kubernetesVersion)}`),
     nest(STATEFUL_SET, placed),
     namespace.host.storageClass === undefined
       ? {}
@@ -68,6 +67,12 @@ export function defaultValues(settings: ControlPlaneSettings, given: Values): Va
     valueAt(given, UPGRADED) ? {} : nest(UPGRADED, { [AUTO_NODE]: "true" }),
     highAvailability ? highlyAvailable(namespace.name, given) : {},
   );
+}
+
+/** It goes over the user's values, in which an empty tag would bring back the chart's own version. */
+export function kubernetesTag({ kubernetesVersion }: ControlPlaneSettings, given: Values): Values {
+  const path = `${K8S}.image.tag`;
+  return hasContent(valueAt(given, path)) ? {} : nest(path, `v${releaseOf(kubernetesVersion)}`);
 }
 
 function highlyAvailable(name: string, given: Values): Values {

@@ -1,5 +1,7 @@
 import { Token } from "cdktf";
 import { type Problem, type Values, hasContent, problemIf, valueAt } from "../../core/value-path";
+import { admits, releaseInTag } from "../../core/version-checks";
+import { type KubernetesVersion, releaseOf } from "../../core/versions";
 import type { ControlPlaneSettings } from "../types";
 import { apiServerFlags, ownCorefile } from "./cluster-values";
 import { coreDnsImage } from "./images";
@@ -42,14 +44,7 @@ export function contradictions(settings: ControlPlaneSettings, fixed: readonly F
     ...fixed.flatMap(differs),
     ...differs(["serviceCIDR", serviceCidr, "Set serviceCidr on the cluster"]),
     ...differs(["controlPlane.proxy.bindAddress", "0.0.0.0", "Remove it"]),
-    ...VERSION_PATHS.flatMap((path) =>
-      problemIf(
-        hasContent(at(path)) && !String(at(path)).startsWith(`v${kubernetesVersion}.`),
-        path,
-        `is ${show(at(path))}, but the cluster and its nodes run ${kubernetesVersion}. ` +
-          `Write a release like "v${kubernetesVersion}.0", or set kubernetesVersion on the cluster.`,
-      ),
-    ),
+    ...VERSION_PATHS.flatMap((path) => tagProblems(path, at(path), kubernetesVersion)),
     ...dropsDns(COREDNS_ON, at(COREDNS_ON) === false),
     ...dropsDns(COREDNS_MANIFESTS, hasContent(at(COREDNS_MANIFESTS))),
     ...ownFlags(LISTS.flags, ["--service-cluster-ip-range", ...apiServerFlags(settings)]),
@@ -78,4 +73,17 @@ export function contradictions(settings: ControlPlaneSettings, fixed: readonly F
       "is below 2, but the cluster has highAvailability. Remove one of the two.",
     ),
   ];
+}
+
+/** The tag chooses what the control plane runs, and upgrades and nodes go by `kubernetesVersion`. */
+function tagProblems(path: string, tag: unknown, version: KubernetesVersion): Problem[] {
+  if (!hasContent(tag)) return [];
+  const release = typeof tag === "string" && tag.startsWith("v") ? releaseInTag(tag) : undefined;
+  const shown = Token.isUnresolved(tag) ? "a value that only Terraform knows" : JSON.stringify(tag);
+  return problemIf(
+    release === undefined || !admits(version, release),
+    path,
+    `is ${shown}, but the cluster and its nodes run ${version}. Write a release like "v${releaseOf(version)}", ` +
+      `or set kubernetesVersion${release ? ` to "${release}"` : ""} on the cluster.`,
+  );
 }

@@ -25,10 +25,10 @@ import { bindPki } from "../pki-host";
 import type { Snapshots } from "../snapshots";
 import type { AdminAccess, ControlPlaneSettings, IControlPlane, NodeForward } from "../types";
 import { chartSource } from "./chart";
-import { apiServerFlags, defaultValues, fixedValues } from "./cluster-values";
+import { apiServerFlags, defaultValues, fixedValues, kubernetesTag } from "./cluster-values";
 import { contradictions } from "./contradictions";
 import { imageProblems } from "./images";
-import { type Fixed, LISTS, POD_PORT, podLabels } from "./layout";
+import { type Fixed, LISTS, POD_PORT, VERSION_PATHS, podLabels } from "./layout";
 import { networkPolicy } from "./network-policy";
 import type { VClusterOptions } from "./options";
 import { PlatformLink } from "./platform";
@@ -84,7 +84,7 @@ export class VClusterControlPlane extends Construct implements IControlPlane {
       host: namespace.host,
       namespace: namespace.reference,
       name,
-      ...chartSource(this, options.chart ?? {}),
+      ...chartSource(this, options.chart ?? {}, settings.kubernetesVersion),
       values: merge(
         values,
         ...Object.entries(lists).map(([path, ours]) => {
@@ -128,8 +128,8 @@ export class VClusterControlPlane extends Construct implements IControlPlane {
     const given = merge(file?.values ?? {}, own);
     // What synth decides by cannot be a variable, and nor can a whole section that it reads or writes into.
     const read = ["sync", "platform.apiKey", ...STORES.map(storeSwitch)];
-    const sections = [...read, ...fixed.map(([path]) => path), ...Object.values(LISTS)].flatMap((path) =>
-      [...path.matchAll(/\./g)].map(({ index }) => path.slice(0, index)),
+    const sections = [...read, ...VERSION_PATHS, ...fixed.map(([path]) => path), ...Object.values(LISTS)].flatMap(
+      (path) => [...path.matchAll(/\./g)].map(({ index }) => path.slice(0, index)),
     );
     const literals = [...sections, ...read].map((path) => [`values.${path}`, valueAt(given, path)]);
     requireLiterals(this, Object.fromEntries(literals));
@@ -137,6 +137,7 @@ export class VClusterControlPlane extends Construct implements IControlPlane {
     const values = merge(
       defaultValues(settings, given),
       given,
+      kubernetesTag(settings, given),
       ...fixed.flatMap(([path, value]) => (value === undefined ? [] : [nest(path, value)])),
     );
     const locate = (path: Path): string =>

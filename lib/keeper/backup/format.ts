@@ -10,6 +10,7 @@ const VERSION = 1;
 export interface Header {
   readonly cluster: string;
   readonly revision: number;
+  /** A minor version or a patch release. Only the minor version decides where the backup restores. */
   readonly kubernetesVersion: string;
   readonly podCidr: string;
   readonly serviceCidr: string;

@@ -13,6 +13,7 @@ import { SETTINGS_FILE, nodeFiles } from "../node-files";
 import { type NodeOptions, checkNodeOptions } from "../node-options";
 import { nodeSettings } from "../node-settings";
 import { MACHINE_CLASS_LABEL } from "../tags";
+import { ARCHITECTURES } from "../software";
 import { joinCloudConfig } from "../user-data";
 import { isPrivate, parseSubnetAddress, subnetText } from "./addresses";
 import { type MachineClassDocument, type MachineSeed, classSecretName, credentialFile } from "./class-document";
@@ -79,7 +80,7 @@ export class MachineClass extends Construct {
       "node.kubernetes.io/exclude-from-external-load-balancers": "",
     };
     const settings = {
-      ...nodeSettings(contract, { ...props, labels }, ["amd64", "arm64"]),
+      ...nodeSettings(contract, { ...props, labels }, ARCHITECTURES),
       nodeDevice: nodeDevice(devices)?.name,
     };
     const plain = new TerraformLocal(this, "user-data", joinCloudConfig(this, "machine", settings, props.cloudConfig))
