@@ -226,7 +226,7 @@ describe("a default that has changed moves no deployed cluster", () => {
   });
 
   test("on vCluster and from a file, whose line then leaves the plan empty", async () => {
-    const path = vclusterYaml("");
+    const path = vclusterYaml("privateNodes: { enabled: true }");
     const made = (props: Props) => (stack) => {
       const host = HostCluster.fromEks(stack, "host", { clusterName: "platform" });
       VirtualCluster.fromVClusterYaml(stack, "imported", { host, path, ...props });
