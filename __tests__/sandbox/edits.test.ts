@@ -15,7 +15,6 @@ import { ClusterRecord } from "../../lib/host/cluster-record";
 import { newKey } from "../../lib/sandbox/host/cert-manager/signing";
 import { keyPair, putKeyPair } from "../support/certificates";
 import { type Deployment, useSandbox } from "../support/sandbox";
-import { synth, testStack } from "../support/synth";
 import { vclusterYaml } from "../support/vcluster";
 
 const sandbox = useSandbox();
@@ -227,15 +226,14 @@ describe("a default that has changed moves no deployed cluster", () => {
 
   test("on vCluster and from a file, whose line then leaves the plan empty", async () => {
     const path = vclusterYaml("privateNodes: { enabled: true }");
+    // The namespace carries the record, and all else waits for it.
+    let target = "";
     const made = (props: Props) => (stack) => {
       const host = HostCluster.fromEks(stack, "host", { clusterName: "platform" });
-      VirtualCluster.fromVClusterYaml(stack, "imported", { host, path, ...props });
+      const { namespace } = VirtualCluster.fromVClusterYaml(stack, "imported", { host, path, ...props });
+      target = `-target=kubernetes_namespace_v1.${namespace.resource.friendlyUniqueId}`;
     };
-    // The namespace carries the record, and all else waits for it.
     const imported = sandbox.stack(made({ kubernetesVersion: "1.34" }), "imported");
-    const { stack } = testStack("imported");
-    made({})(stack);
-    const target = `-target=kubernetes_namespace_v1.${Object.keys(synth(stack).resource.kubernetes_namespace_v1)[0]}`;
     await imported.apply(target);
     try {
       expect(await refusal(imported.synth(made({})).plan(target))).toContain(
