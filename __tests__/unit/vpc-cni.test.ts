@@ -1,4 +1,5 @@
 /** The sandbox's stand-in for the VPC CNI's policy controller and agent. */
+import { networkPolicy } from "../../lib/control-plane/vcluster/network-policy";
 import { podMaps } from "../../lib/sandbox/aws/vpc-cni/policy-agent";
 import { policyRuleset } from "../../lib/sandbox/boot/host/network-policies";
 
@@ -81,4 +82,16 @@ test("one policy's exception denies what another allows, also in the rules of a 
     "ct original ip daddr 0.0.0.0/0 meta l4proto udp ct original proto-dst 53 return",
     "ct original ip daddr 0.0.0.0/0 drop",
   ]);
+});
+
+test("an exception in the chart's own policy leaves vCluster its DNS and the host's API", () => {
+  const rule = { to: [{ ipBlock: { cidr: "0.0.0.0/0", except: ["172.16.0.0/12"] } }] };
+  const ours = networkPolicy("demo", "platform", { policies: { networkPolicy: { controlPlane: { egress: [rule] } } } });
+  const stored = JSON.parse(JSON.stringify({ ...ours, podSelector: {} }), (key, it) =>
+    key === "port" ? Number(it) : it,
+  );
+  expect(maps([stored, egress(rule)])[0].egress![0]).toEqual({
+    cidr: "172.16.0.0/12",
+    ports: [HTTPS, { protocol: "TCP", port: 6443 }, DNS, { protocol: "TCP", port: 53 }],
+  });
 });

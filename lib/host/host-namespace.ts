@@ -13,6 +13,8 @@ import { expr, textMap } from "../core/terraform";
 import { chartOf, release } from "./release";
 import type { IHostCluster } from "./types";
 
+export const DNS_PORTS = ["UDP", "TCP"].map((protocol) => ({ protocol, port: "53" }));
+
 export interface HostNamespaceProps {
   readonly host: IHostCluster;
   /** The virtual cluster's name, which the namespace takes. */
@@ -66,7 +68,7 @@ export class HostNamespace extends Construct implements INamespace {
       policyTypes: ["Ingress", "Egress"],
       ingress: [{ from: neighbours }],
       // The host's resolver may be a pod, a node-local cache or, in EKS Auto Mode, the node itself.
-      egress: [{ to: neighbours }, { ports: ["UDP", "TCP"].map((protocol) => ({ protocol, port: "53" })) }],
+      egress: [{ to: neighbours }, { ports: DNS_PORTS }],
     });
   }
 

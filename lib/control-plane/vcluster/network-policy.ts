@@ -1,5 +1,8 @@
 import type { NetworkPolicyV1Spec } from "@cdktf/provider-kubernetes/lib/network-policy-v1";
+import { literalItems } from "../../core/errors";
+import { text } from "../../core/terraform";
 import { type Values, valueAt } from "../../core/value-path";
+import { DNS_PORTS } from "../../host/host-namespace";
 import { PLATFORM_NAME } from "../../host/platform";
 import { hostApiEgress } from "../host-api";
 import { POD_PORT, podLabels } from "./layout";
@@ -21,10 +24,22 @@ export function networkPolicy(release: string, platformNamespace: string, values
   const opened =
     ["ingress", "tlsRoute", "serviceMonitor"].some((it) => valueAt(values, `controlPlane.${it}.enabled`)) ||
     valueAt(values, "controlPlane.service.spec.type") === "NodePort";
+  const anywhere = hostApiEgress(STORE_PORTS[storeOf(values)]);
+  // Under the VPC CNI a range that any policy excepts loses all that is allowed to anywhere, unless a rule names it.
+  const excepted = exceptedRanges(values).map((cidr) => ({ ipBlock: { cidr: text(cidr) } }));
+  const again = excepted.length > 0 ? [{ to: excepted, ports: [...anywhere.ports, ...DNS_PORTS] }] : [];
   return {
     podSelector: { matchLabels: podLabels(release) },
     policyTypes: ["Ingress", "Egress"],
     ingress: [{ from: opened ? undefined : [platform], ports: [{ protocol: "TCP", port: String(POD_PORT) }] }],
-    egress: [{ to: [platform] }, hostApiEgress(STORE_PORTS[storeOf(values)])],
+    egress: [{ to: [platform] }, anywhere, ...again],
   };
+}
+
+/** The ranges that the user's rules for the chart's own policy leave out. */
+function exceptedRanges(values: Values): string[] {
+  const items = (list: unknown): Values[] => (Array.isArray(list) ? list : []);
+  return items(valueAt(values, "policies.networkPolicy.controlPlane.egress"))
+    .flatMap((rule) => items(valueAt(rule, "to")))
+    .flatMap((peer) => literalItems(items(valueAt(peer, "ipBlock.except")).map(String)));
 }
