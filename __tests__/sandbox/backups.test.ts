@@ -3,11 +3,13 @@ import { randomBytes } from "node:crypto";
 import { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import { gunzipSync, gzipSync } from "node:zlib";
+import { CopyObjectCommand, CreateBucketCommand, GetObjectCommand, S3Client } from "@aws-sdk/client-s3";
+import { Upload } from "@aws-sdk/lib-storage";
 import { EtcdClient } from "../../lib/keeper/backup/etcd-client";
 import { firstRevision, startAtRevision } from "../../lib/keeper/backup/first-revision";
 import { restore } from "../../lib/keeper/backup/restore";
 import { save } from "../../lib/keeper/backup/save";
-import { TIMEOUT, until } from "../support/sandbox";
+import { TIMEOUT, until, useSandbox } from "../support/sandbox";
 import { describeWithApiServer } from "./backups/api-server";
 import { backUp, contents, facts, from, put, startEtcd } from "./backups/etcd";
 
@@ -60,6 +62,33 @@ describe("with etcd", () => {
     expect(await restore(etcd, facts(), expired)).toMatch(/Nothing was changed/);
     expect(await contents()).toEqual({ ...expected, "/registry/later": "kept" });
     expect(String(gunzipSync(await backUp(etcd, facts())))).not.toContain('"/virtual-clusters/');
+  });
+
+  describe("a backup that S3 holds in several parts", () => {
+    const sandbox = useSandbox();
+    const Bucket = "backups";
+    beforeAll(async () => {
+      const client = sandbox.client(S3Client);
+      await client.send(new CreateBucketCommand({ Bucket }));
+      await new Upload({ client, params: { Bucket, Key: "backup", Body: Readable.from([file]) } }).done();
+      await client.send(new CopyObjectCommand({ Bucket, Key: "staged", CopySource: `${Bucket}/backup` }));
+    });
+
+    test.each([
+      ["backup", /=-2$/],
+      ["staged", /=$/],
+    ])("restores from the object %s", async (Key, checksum) => {
+      const { etcd, contents } = await target();
+      const checksums: unknown[] = [];
+      const open = async () => {
+        const { Body, ChecksumCRC32 } = await sandbox.client(S3Client).send(new GetObjectCommand({ Bucket, Key }));
+        checksums.push(ChecksumCRC32);
+        return Body as Readable;
+      };
+      await restore(etcd, facts(), { ...from(file), open });
+      expect(await contents()).toEqual(expected);
+      expect(checksums[0]).toMatch(checksum);
+    });
   });
 
   test("format 1 stays readable", async () => {

@@ -1,6 +1,7 @@
 import type { Placement } from "../../runtime";
 import { accountOf, element, query } from "../calls";
-import type { AwsRequest, AwsResponse, Handler, Next } from "../handler";
+import { type AwsRequest, type AwsResponse, type Handler, type Next, withParams } from "../handler";
+import { failure, result, tags } from "../xml";
 import { Group } from "./group";
 import { Holds } from "./holds";
 import { Refresh } from "./refresh";
@@ -19,7 +20,8 @@ export function autoScaling({ instancesBoot }: Pick<Placement, "instancesBoot">)
     const name = request.params.get("AutoScalingGroupName") ?? "";
     const key = `${await accountOf(request, next)}/${request.region}/${name}`;
     const all = refreshes.get(key) ?? [];
-    const active = all.find(({ status }) => status === "InProgress");
+    await all[0]?.forgetGone();
+    const active = all.find(({ status }) => status === "InProgress" || status === "Cancelling");
     if (request.action === "DescribeInstanceRefreshes") {
       const members = all.map(({ id, status }) =>
         tags({ member: tags({ InstanceRefreshId: id, AutoScalingGroupName: name, Status: status }) }),
@@ -28,7 +30,8 @@ export function autoScaling({ instancesBoot }: Pick<Placement, "instancesBoot">)
     }
     if (request.action === "CancelInstanceRefresh") {
       if (!active) return failure("ActiveInstanceRefreshNotFound", `No refresh of ${name} is in progress.`);
-      active.end("Cancelled");
+      // Where no instance boots, no keeper need run, and a deploy would wait for the hook to time out.
+      active.cancel({ awaitHook: instancesBoot ?? false });
       return result(request, tags({ InstanceRefreshId: active.id }));
     }
     if (active) return failure("InstanceRefreshInProgress", `A refresh of ${name} is in progress.`);
@@ -64,11 +67,26 @@ export function autoScaling({ instancesBoot }: Pick<Placement, "instancesBoot">)
     const group = new Group(request.params.get("AutoScalingGroupName") ?? "", request, next);
     const before = await group.instanceIds();
     const response = await next(request);
-    for (const id of await group.instanceIds()) if (!before.includes(id)) await holds.begin(group, id, "LAUNCHING");
+    for (const id of (await group.instanceIds()).filter((it) => !before.includes(it))) {
+      const { released } = await holds.begin(group, id, "LAUNCHING");
+      released
+        .then((outcome) => (outcome === "ABANDON" ? group.terminate(id, false) : undefined))
+        .catch(() => undefined);
+    }
     return response;
   }
 
+  /** A group notices that a new instance has ended only once its hook lets go. moto would replace it at once. */
+  function stopIfHeld(request: AwsRequest): AwsRequest {
+    const ids = [...request.params].filter(([key]) => key.startsWith("InstanceId.")).map(([, id]) => id);
+    if (!ids.every((id) => holds.find(id)?.state === "Pending:Wait")) return request;
+    const params = new URLSearchParams(request.params);
+    params.set("Action", "StopInstances");
+    return withParams({ ...request, action: "StopInstances" }, params);
+  }
+
   return async (request, next) => {
+    if (request.action === "TerminateInstances") return next(stopIfHeld(request));
     if (request.service !== "autoscaling") return next(request);
     const { action } = request;
     if (action.includes("InstanceRefresh")) return refreshCall(request, next);
@@ -77,25 +95,15 @@ export function autoScaling({ instancesBoot }: Pick<Placement, "instancesBoot">)
     if (action === "UpdateAutoScalingGroup" && instancesBoot) return update(request, next);
     const response = await next(request);
     return action.startsWith("DescribeAutoScaling")
-      ? { ...response, body: holds.mark(String(response.body)) }
+      ? { ...response, body: withoutSurge(holds.mark(String(response.body))) }
       : response;
   };
 }
 
-function tags(values: Record<string, string>): string {
-  return Object.entries(values)
-    .map(([name, value]) => `<${name}>${value}</${name}>`)
-    .join("");
-}
-
-function result({ action }: AwsRequest, content: string): AwsResponse {
-  return xml(200, tags({ [`${action}Response`]: tags({ [`${action}Result`]: content }) }));
-}
-
-function failure(Code: string, Message: string): AwsResponse {
-  return xml(400, tags({ ErrorResponse: tags({ Error: tags({ Type: "Sender", Code, Message }) }) }));
-}
-
-function xml(status: number, body: string): AwsResponse {
-  return { status, headers: { "content-type": "text/xml" }, body };
+/** A refresh launches above the maximum with no change to the desired capacity, which ours must raise in moto. */
+function withoutSurge(xml: string): string {
+  return xml.replace(
+    /(<MaxSize>(\d+)<\/MaxSize>\s*<DesiredCapacity>)(\d+)/g,
+    (_, start: string, max: string, desired: string) => start + Math.min(Number(max), Number(desired)),
+  );
 }

@@ -1,9 +1,10 @@
-import { DEFAULT_KUBERNETES_VERSION } from "../../../core/versions";
+import { DEFAULT_HOST_VERSION } from "../../../core/versions";
 import { HOST_SERVICE_CIDR } from "../../host/api";
 import { accountOf, type Caller, element, query } from "../calls";
-import { type AwsRequest, type Handler, json, jsonError, type Next, parseJson } from "../handler";
+import { type AwsRequest, type AwsResponse, type Handler, json, jsonError, type Next, parseJson } from "../handler";
 import { FINISHED_UPDATE, serveChild } from "./children";
 import { type Described, eksArn, type EksCluster, EksError, inUse, notFound, now } from "./cluster";
+import { checkInstanceTypes } from "./node-groups";
 
 export interface CreateCluster extends Described {
   readonly name: string;
@@ -13,10 +14,13 @@ export interface CreateCluster extends Described {
 /** EKS, of which moto has little. Each cluster is a real API server. */
 export class Eks {
   private readonly clusters = new Map<string, EksCluster>();
+  /** The log groups of deleted clusters whose last lines are still on their way. */
+  private readonly lateLogs = new Set<string>();
 
   constructor(private readonly startApi: (name: string, account: string) => Promise<EksCluster["api"]>) {}
 
   public readonly handler: Handler = async (request, next) => {
+    if (request.action === "DeleteLogGroup") return this.deleteLogGroup(request, next);
     if (request.service !== "eks") return next(request);
     try {
       return json(await this.serve(request, next));
@@ -39,7 +43,7 @@ export class Eks {
     const api = await this.startApi(name, place.account);
 
     const described = {
-      version: DEFAULT_KUBERNETES_VERSION,
+      version: DEFAULT_HOST_VERSION,
       accessConfig: { authenticationMode: "API" },
       ...body,
       arn,
@@ -85,10 +89,14 @@ export class Eks {
     const arn = eksArn({ account, region }, `cluster/${name}`);
     const cluster = this.clusters.get(arn) ?? notFound(`cluster ${name} in ${region} of account ${account}`);
     if (rest[0] === "updates" || rest[0] === "update-config") {
+      if (body.version !== undefined) checkUpgrade(cluster, String(body.version));
       for (const [key, value] of Object.entries(body)) {
         cluster.described[key] = typeof value === "object" ? { ...Object(cluster.described[key]), ...value } : value;
       }
       return FINISHED_UPDATE;
+    }
+    if (rest[0] === "node-groups" && method === "POST") {
+      await checkInstanceTypes(request, next, body, cluster.children.get(`node-groups/${rest[1]}`));
     }
     if (rest.length > 0) return serveChild(cluster, method, rest, searchParams, body);
     if (method === "DELETE") {
@@ -98,8 +106,20 @@ export class Eks {
       this.clusters.delete(arn);
       await cluster.api.stop();
       await query(next, request, "ec2", "DeleteSecurityGroup", { GroupId: vpcConfig(cluster).clusterSecurityGroupId });
+      if (JSON.stringify(cluster.described.logging ?? {}).includes('"enabled":true'))
+        this.lateLogs.add(`/aws/eks/${name}/cluster`);
     }
     return { cluster: cluster.described };
+  }
+
+  /** EKS makes the group again to deliver a deleted cluster's last lines. */
+  private async deleteLogGroup(request: AwsRequest, next: Next): Promise<AwsResponse> {
+    const response = await next(request);
+    if (this.lateLogs.delete(parseJson<{ logGroupName: string }>(request).logGroupName)) {
+      const headers = { ...request.headers, "x-amz-target": "Logs_20140328.CreateLogGroup" };
+      await next({ ...request, action: "CreateLogGroup", headers });
+    }
+    return response;
   }
 
   private serveTags(arn: string, removed: readonly string[], { tags: added }: Described): unknown {
@@ -111,6 +131,13 @@ export class Eks {
     resource.tags = Object.fromEntries(tags.filter(([key]) => !removed.includes(key)));
     return { tags: resource.tags };
   }
+}
+
+function checkUpgrade({ described }: EksCluster, version: string): void {
+  const minor = (it: unknown): number => Number(String(it).split(".")[1]);
+  if (minor(version) - minor(described.version) <= 1) return;
+  const message = `Unsupported Kubernetes minor version update from ${described.version} to ${version}`;
+  throw new EksError(400, "InvalidParameterException", message);
 }
 
 export function vpcConfig({ described }: EksCluster): { vpcId: string; clusterSecurityGroupId: string } {
