@@ -92,6 +92,9 @@ test("a store's options reach its bucket", () => {
   expect(resource(config, "aws_s3_bucket")).toMatchObject({ bucket: "ours", region: "eu-west-1" });
   expect(resource(config, "aws_s3_bucket_lifecycle_configuration").rule[0].expiration).toEqual([{ days: 9 }]);
   expect(resource(config, "aws_s3_bucket_server_side_encryption_configuration").rule).toEqual([
-    { apply_server_side_encryption_by_default: { sse_algorithm: "aws:kms", kms_master_key_id: kmsKeyArn } },
+    {
+      apply_server_side_encryption_by_default: { sse_algorithm: "aws:kms", kms_master_key_id: kmsKeyArn },
+      blocked_encryption_types: ["SSE-C"],
+    },
   ]);
 });

@@ -66,6 +66,8 @@ export class BackupStore extends Construct implements IBackupStore {
             sseAlgorithm: kmsKeyArn ? "aws:kms" : "AES256",
             kmsMasterKeyId: kmsKeyArn,
           },
+          // S3 blocks it in every new bucket, and if it is left out the provider shows that as a change for ever.
+          blockedEncryptionTypes: ["SSE-C"],
         },
       ],
     });
