@@ -31,6 +31,18 @@ export function uniqueName(scope: IConstruct, maxLength: number): string {
   return `${words || "vc"}-${hash}`;
 }
 
+/** With its hyphen. */
+const LONGEST_REGION = "-us-isof-south-1".length;
+
+/**
+ * The arguments that name something in IAM, whose names hold in all regions of an account. What is deployed keeps the
+ * name that it has: others may know it by that, and a new name would replace it.
+ */
+export function iamName(scope: IConstruct, region: string): { name: string; lifecycle: { ignoreChanges: string[] } } {
+  const name = `${uniqueName(scope, NAME_LIMITS.role - LONGEST_REGION)}-${region}`;
+  return { name, lifecycle: { ignoreChanges: ["name"] } };
+}
+
 /** The tag that marks what belongs to a cluster. Its value is the cluster's name. IAM policies rely on it. */
 export const CLUSTER_TAG = "virtual-clusters/cluster";
 

@@ -68,6 +68,7 @@ function byStaticCredentials(
   account: string,
 ): Access {
   const role = new Role(scope, "role", {
+    region: namespace.host.region,
     trust: [{ actions: ["sts:AssumeRole"], principals: { AWS: credentials.principalArn } }],
   });
   const { secretName: name } = credentials;

@@ -13,7 +13,7 @@ export interface PodIdentityRoleProps {
   readonly namespace: string;
   /** EKS lets a service account have one role. */
   readonly serviceAccount: string;
-  /** @default - made from the construct's path */
+  /** @default - made from the construct's path and the cluster's region */
   readonly roleName?: string;
 }
 
@@ -25,6 +25,7 @@ export class PodIdentityRole extends Role {
     const { cluster, namespace, serviceAccount } = props;
     super(scope, id, {
       roleName: props.roleName,
+      region: cluster.region,
       trust: [
         {
           actions: ["sts:AssumeRole", "sts:TagSession"],

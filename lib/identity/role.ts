@@ -1,11 +1,11 @@
 import { DataAwsIamRole } from "@cdktf/provider-aws/lib/data-aws-iam-role";
 import { DataAwsServicePrincipal } from "@cdktf/provider-aws/lib/data-aws-service-principal";
 import { IamRole } from "@cdktf/provider-aws/lib/iam-role";
-import { IamRolePolicy } from "@cdktf/provider-aws/lib/iam-role-policy";
+import { IamRolePolicy, type IamRolePolicyConfig } from "@cdktf/provider-aws/lib/iam-role-policy";
 import type { ITerraformDependable } from "cdktf";
 import { Construct } from "constructs";
 import { literalItems } from "../core/errors";
-import { NAME_LIMITS, uniqueName } from "../core/names";
+import { NAME_LIMITS, iamName, uniqueName } from "../core/names";
 import { AwsEnvironment, oncePerStack } from "../core/stack";
 import { expr } from "../core/terraform";
 import { type IGrantable, type PolicyStatement, policyDocument } from "./policy";
@@ -21,9 +21,13 @@ export interface IRole extends IGrantable {
 export interface RoleProps {
   /** Who may assume the role. */
   readonly trust: readonly PolicyStatement[];
-  /** @default - made from the construct's path */
+  /** @default - made from the construct's path and the region */
   readonly roleName?: string;
+  /** The region that the role serves, which parts its name from those of the same app elsewhere. @default - the AWS provider's */
+  readonly region?: string;
 }
+
+type PolicyName = Pick<IamRolePolicyConfig, "name" | "lifecycle">;
 
 /** Keeps a role's grants in one inline policy, which exists once there is a grant. */
 abstract class RoleBase extends Construct implements IRole {
@@ -45,9 +49,17 @@ abstract class RoleBase extends Construct implements IRole {
   public addToPolicy(statement: PolicyStatement): void {
     this.statements.set(JSON.stringify(statement), statement);
     const policy = policyDocument([...this.statements.values()]);
-    const name = uniqueName(this, NAME_LIMITS.role);
-    this.inline ??= new IamRolePolicy(this, "policy", { name, role: this.roleName, policy, dependsOn: [this.source] });
+    this.inline ??= new IamRolePolicy(this, "policy", {
+      ...this.policyName(),
+      role: this.roleName,
+      policy,
+      dependsOn: [this.source],
+    });
     this.inline.policy = policy;
+  }
+
+  protected policyName(): PolicyName {
+    return { name: uniqueName(this, NAME_LIMITS.role) };
   }
 }
 
@@ -65,8 +77,9 @@ export class Role extends RoleBase {
 
   constructor(scope: Construct, id: string, props: RoleProps) {
     super(scope, id);
+    const { roleName: name, region } = props;
     this.source = this.resource = new IamRole(this, "role", {
-      name: props.roleName ?? uniqueName(this, NAME_LIMITS.role),
+      ...(name === undefined ? iamName(this, region ?? AwsEnvironment.of(this).region) : { name }),
       assumeRolePolicy: policyDocument(props.trust),
     });
     this.roleName = this.resource.name;
@@ -86,6 +99,11 @@ class ImportedRole extends RoleBase {
     super(scope, id);
     this.source = new DataAwsIamRole(this, "role", { name: roleName });
     this.roleArn = this.source.arn;
+  }
+
+  /** The same app in another region may grant to this role too, and IAM would silently overwrite a namesake. */
+  protected override policyName(): PolicyName {
+    return iamName(this, AwsEnvironment.of(this).region);
   }
 }
 

@@ -40,6 +40,7 @@ export class FlowLogs extends Construct {
       retentionInDays: retentionDays,
     });
     const role = new Role(this, "role", {
+      region,
       trust: [
         {
           ...trustService(this, "vpc-flow-logs"),

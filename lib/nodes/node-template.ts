@@ -3,7 +3,7 @@ import { LaunchTemplate, type LaunchTemplateConfig } from "@cdktf/provider-aws/l
 import { Construct } from "constructs";
 import { hasToken, integerProblem, refuse, requireLiterals } from "../core/errors";
 import type { Architecture } from "../core/instance-types";
-import { CLUSTER_TAG, NAME_LIMITS, uniqueName } from "../core/names";
+import { CLUSTER_TAG, NAME_LIMITS, iamName, uniqueName } from "../core/names";
 import { AwsEnvironment } from "../core/stack";
 import { textMap } from "../core/terraform";
 import { type IRole, Role, trustService } from "../identity/role";
@@ -65,10 +65,9 @@ export class NodeTemplate extends Construct {
       ]),
     ]);
 
-    this.role = props.role ?? new Role(this, "role", { trust: [trustService(this, "ec2")] });
+    this.role = props.role ?? new Role(this, "role", { region, trust: [trustService(this, "ec2")] });
     this.grantNodeAccess(region);
-    const name = uniqueName(this, NAME_LIMITS.role);
-    const profile = new IamInstanceProfile(this, "profile", { name, role: this.role.roleName });
+    const profile = new IamInstanceProfile(this, "profile", { ...iamName(this, region), role: this.role.roleName });
 
     const { id: imageId, rootDevice } = image.bind(this, region, props.architecture);
     const tags = textMap({
@@ -79,7 +78,7 @@ export class NodeTemplate extends Construct {
     this.resource = new LaunchTemplate(this, "template", {
       region,
       // One that an interrupted deploy left outside the state would block a fixed name.
-      namePrefix: `${name}-`,
+      namePrefix: `${uniqueName(this, NAME_LIMITS.role)}-`,
       imageId,
       updateDefaultVersion: true,
       userData: userData?.base64,

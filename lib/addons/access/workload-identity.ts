@@ -83,6 +83,7 @@ export class ServiceAccountRole extends Role {
     const providerArn = AwsEnvironment.of(scope).arn("iam", `oidc-provider/${issuer}`, { region: "" });
     super(scope, id, {
       roleName: props.roleName,
+      region: identity.region,
       trust: [
         {
           actions: ["sts:AssumeRoleWithWebIdentity"],

@@ -2,6 +2,7 @@ import type { ITerraformDependable } from "cdktf";
 import { Construct } from "constructs";
 import { choiceProblem, refuse, requireLiterals } from "../../core/errors";
 import { AwsEnvironment } from "../../core/stack";
+import { claimAgreedName } from "../../identity/agreed-name";
 import { Role, trustRole } from "../../identity/role";
 import type { AgreedRole } from "./controller";
 import { type ControllerName, PERMISSIONS } from "./permissions";
@@ -36,6 +37,7 @@ export class ControllerRoles extends Construct {
     const territory = { clusterName, region, partition: environment.partition, account: environment.account };
     for (const [name, { roleName, trustedRoleArn }] of Object.entries(roles) as [ControllerName, AgreedRole][]) {
       const role = new Role(this, name, { roleName, trust: [trustRole(this, trustedRoleArn)] });
+      claimAgreedName(role, roleName, region);
       for (const statement of PERMISSIONS[name](territory)) role.addToPolicy(statement);
       // Each pod waits until it sees the nodes' security group.
       role.addToPolicy({ actions: ["ec2:DescribeSecurityGroups"], resources: ["*"] });

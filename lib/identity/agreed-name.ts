@@ -1,0 +1,26 @@
+import { DataAwsIamRole } from "@cdktf/provider-aws/lib/data-aws-iam-role";
+import { DataAwsIamRoles } from "@cdktf/provider-aws/lib/data-aws-iam-roles";
+import { planCheck } from "../core/errors";
+import { oncePerStack } from "../core/stack";
+import { expr, numberExpr } from "../core/terraform";
+import type { Role } from "./role";
+
+const REGION_TAG = "virtual-clusters/region";
+
+/**
+ * For a role whose name a handoff fixes, and which so cannot have the region in it: stops the plan if the same
+ * cluster name in another region has taken it.
+ */
+export function claimAgreedName(role: Role, name: string, region: string): void {
+  const all = oncePerStack(role, "roles", (parent, id) => new DataAwsIamRoles(parent, id));
+  const owner = expr`try(self.tags[${REGION_TAG}], ${region})`;
+  const problem =
+    `the role ${name} belongs to a cluster of the same name in ${owner}, and IAM's names hold in all regions. ` +
+    "Ask the platform team to make this cluster under another id or stack name.";
+  new DataAwsIamRole(role, "existing", {
+    name,
+    count: numberExpr`contains(${all.fqn}.names, ${name}) ? 1 : 0`,
+    lifecycle: { postcondition: [planCheck(role, expr`${owner} == ${region}`, problem)] },
+  });
+  role.resource.tags = { [REGION_TAG]: region };
+}
