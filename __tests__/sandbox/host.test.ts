@@ -1,4 +1,10 @@
-import { HostCluster, HostNamespace, Network, PrivateLink } from "cdktf-virtual-clusters";
+import { CreateSubnetCommand, CreateVpcCommand, EC2Client } from "@aws-sdk/client-ec2";
+import { AwsProvider } from "@cdktf/provider-aws/lib/provider";
+import { TerraformStack, TerraformVariable } from "cdktf";
+import { HostCluster, HostNamespace, Network, PrivateLink, Role, S3State } from "cdktf-virtual-clusters";
+import { ControllerRoles } from "../../lib/addons/controllers/controller-roles";
+import { NAME_LIMITS, uniqueName } from "../../lib/core/names";
+import { EndpointService } from "../../lib/endpoint/endpoint-service";
 import { Deployment } from "../../lib/host/workload";
 import { useSandbox } from "../support/sandbox";
 
@@ -52,6 +58,100 @@ test("a plan that cannot work stops, with the cause and the fix", async () => {
   expect(message).toContain(`subnetIds.private has ${publicSubnetIds[0]}, which is not in ${Vpc.VpcId}`);
   expect(message).toMatch(/zones is 4, but us-west-1 has \d that can be used/);
   expect(message).toContain("the control plane in use1-az9, but PrivateLink needs one in common");
+});
+
+describe("PrivateLink across regions", () => {
+  const region = "ap-northeast-2";
+  const target = {
+    serviceName: "any",
+    region: "us-east-1",
+    zoneIds: ["use1-az1"],
+    hostname: "api.internal",
+    ports: [443],
+  };
+  let vpcId: string;
+  const subnets: Record<string, string> = {};
+
+  beforeAll(async () => {
+    const ec2 = sandbox.client(EC2Client, { region });
+    vpcId = (await ec2.send(new CreateVpcCommand({ CidrBlock: "10.60.0.0/16" }))).Vpc!.VpcId!;
+    for (const zone of [1, 2]) {
+      const place = { VpcId: vpcId, AvailabilityZoneId: `apne2-az${zone}`, CidrBlock: `10.60.${zone}.0/24` };
+      subnets[zone] = (await ec2.send(new CreateSubnetCommand(place))).Subnet!.SubnetId!;
+    }
+  });
+
+  const link = (stack: TerraformStack, ids: string[]) => {
+    const network = Network.fromAttributes(stack, "seoul", {
+      region,
+      vpcId,
+      cidr: "10.60.0.0/16",
+      subnetIds: { private: ids },
+    });
+    return new PrivateLink(stack, "link", { network, target });
+  };
+
+  test("avoids a zone that it does not serve", async () => {
+    let address = "";
+    const deployment = sandbox.stack((stack) => {
+      address = `aws_vpc_endpoint.${link(stack, Object.values(subnets)).resource.friendlyUniqueId}`;
+    }, "abroad");
+    await deployment.apply(`-target=${address}`);
+    expect((await deployment.state("aws_vpc_endpoint"))[0].values.subnet_ids).toEqual([subnets[1]]);
+  });
+
+  test("stops the plan where either end has too few others", async () => {
+    const deployment = sandbox.stack((stack) => {
+      link(stack, [subnets[2]]);
+      const loadBalancerArn = `arn:aws:elasticloadbalancing:${region}:123456789012:loadbalancer/net/any/1`;
+      const zoneIds = new TerraformVariable(stack, "zones", { default: ["apne2-az1", "apne2-az4"] }).listValue;
+      new EndpointService(stack, "service", { ...target, region, zoneIds, loadBalancerArn }).allowRegion("us-east-1");
+    }, "unserved");
+    const message = await refusal(deployment.plan());
+    expect(message).toContain(
+      "the network is in the zones apne2-az2, from which PrivateLink does not reach another region",
+    );
+    expect(message).toContain(
+      "the load balancer is in the zones apne2-az1, apne2-az4, but PrivateLink to another region needs two",
+    );
+  });
+});
+
+describe("one app in two regions of an account", () => {
+  const grant = { actions: ["s3:ListAllMyBuckets"], resources: ["*"] };
+  const trust = [{ actions: ["sts:AssumeRole"], principals: { Service: "ec2.amazonaws.com" } }];
+  const app = (region: string, { shared = false, regionInName = true } = {}) =>
+    sandbox.app((scope) => {
+      const stack = new TerraformStack(scope, "twice");
+      new AwsProvider(stack, "aws", { region });
+      new S3State(stack, { bucket: "state", prefix: `${region}/` });
+      const role = new Role(stack, "own", { trust });
+      if (!regionInName) role.resource.name = uniqueName(role, NAME_LIMITS.role);
+      Role.fromName(stack, "developers", "developers").addToPolicy(grant);
+      const roles = { autoscaler: { roleName: "agreed", trustedRoleArn: "arn:aws:iam::111122223333:role/pods" } };
+      if (shared) new ControllerRoles(stack, "controllers", { clusterName: "payments", region, roles });
+    }).twice;
+
+  beforeAll(async () => {
+    await sandbox.aws("iam", "create-role", "--role-name=developers", "--assume-role-policy-document={}");
+    await app("us-east-1", { shared: true, regionInName: false }).apply();
+  });
+
+  test("keeps the names that are deployed", async () => {
+    expect(await app("us-east-1", { shared: true }).plan()).toEqual([]);
+  });
+
+  test("has roles and grants of its own in each", async () => {
+    await app("eu-west-1").apply();
+    const { PolicyNames } = await sandbox.aws("iam", "list-role-policies", "--role-name=developers");
+    expect(PolicyNames).toHaveLength(2);
+  });
+
+  test("stops the plan at a name that a handoff fixes", async () => {
+    expect(await refusal(app("eu-west-1", { shared: true }).plan())).toContain(
+      "the role agreed belongs to a cluster of the same name in us-east-1",
+    );
+  });
 });
 
 test("a saved plan holds no token for the host", async () => {

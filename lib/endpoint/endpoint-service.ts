@@ -1,7 +1,9 @@
 import { VpcEndpointService } from "@cdktf/provider-aws/lib/vpc-endpoint-service";
 import { Construct } from "constructs";
+import { planCheck } from "../core/errors";
 import { AwsEnvironment } from "../core/stack";
-import { listExpr } from "../core/terraform";
+import { expr, listExpr } from "../core/terraform";
+import { IN_REGION_ONLY_ZONES, crossRegionZones } from "./cross-region";
 
 /** All that the consuming side needs to know of an endpoint's PrivateLink service. None of it is secret. */
 export interface PrivateLinkTarget {
@@ -30,6 +32,11 @@ export class EndpointService extends Construct {
     this.regions = [target.region];
     // This also keeps the list from ever being empty, which the provider takes for no change.
     this.allowAccount(AwsEnvironment.of(this).account);
+    const crossesRegions = expr`length(distinct(${this.regions})) > 1`;
+    const enoughZones = expr`!${crossesRegions} || length(${crossRegionZones(target.zoneIds)}) > 1`;
+    const problem =
+      `the load balancer is in the zones ${expr`join(", ", ${target.zoneIds})`}, but PrivateLink to another region ` +
+      `needs two that are none of ${IN_REGION_ONLY_ZONES.join(", ")}. Give the host a subnet in another zone.`;
     this.resource = new VpcEndpointService(this, "service", {
       region: target.region,
       networkLoadBalancerArns: [loadBalancerArn],
@@ -37,7 +44,8 @@ export class EndpointService extends Construct {
       acceptanceRequired: false,
       allowedPrincipals: listExpr`distinct(${this.principals})`,
       // Left unset for one region, since not every partition has PrivateLink across regions.
-      supportedRegions: listExpr`length(distinct(${this.regions})) > 1 ? distinct(${this.regions}) : null`,
+      supportedRegions: listExpr`${crossesRegions} ? distinct(${this.regions}) : null`,
+      lifecycle: { precondition: [planCheck(this, enoughZones, problem)] },
     });
     this.target = { ...target, serviceName: this.resource.serviceName };
   }

@@ -7,6 +7,7 @@ import { planCheck } from "../core/errors";
 import { expr, listExpr } from "../core/terraform";
 import { type Peer, SecurityGroup } from "../network/security-group";
 import type { INetwork } from "../network/types";
+import { crossRegionZones } from "./cross-region";
 import type { PrivateLinkTarget } from "./endpoint-service";
 import type { EndpointRoute } from "./types";
 
@@ -36,11 +37,15 @@ export class PrivateLink extends Construct implements EndpointRoute {
 
     const { ids, zoneIds } = network.subnets("private");
     const sameRegion = expr`${region} == ${target.region}`;
-    const usable = listExpr`distinct([for zone in ${zoneIds} : zone if !${sameRegion} || contains(${target.zoneIds}, zone)])`;
+    const inCommon = listExpr`distinct([for zone in ${zoneIds} : zone if contains(${target.zoneIds}, zone)])`;
+    const usable = listExpr`${sameRegion} ? ${inCommon} : ${crossRegionZones(zoneIds)}`;
     const list = (zones: string[]): string => expr`join(", ", ${zones})`;
-    const problem =
+    const noneInCommon =
       `the network is in the zones ${list(zoneIds)} and the control plane in ${list(target.zoneIds)}, ` +
       "but PrivateLink needs one in common. Add one of the control plane's zones to the network.";
+    const noneServed =
+      `the network is in the zones ${list(zoneIds)}, from which PrivateLink does not reach another region. ` +
+      "Add another zone to the network.";
     this.resource = new VpcEndpoint(this, "interface", {
       region,
       vpcId,
@@ -49,7 +54,12 @@ export class PrivateLink extends Construct implements EndpointRoute {
       vpcEndpointType: "Interface",
       subnetIds: listExpr`[for zone in ${usable} : element(${ids}, index(${zoneIds}, zone))]`,
       securityGroupIds: [this.securityGroup.securityGroupId],
-      lifecycle: { precondition: [planCheck(this, expr`length(${usable}) > 0`, problem)] },
+      lifecycle: {
+        precondition: [
+          planCheck(this, expr`!${sameRegion} || length(${usable}) > 0`, noneInCommon),
+          planCheck(this, expr`${sameRegion} || length(${usable}) > 0`, noneServed),
+        ],
+      },
     });
 
     const zone = new Route53Zone(this, "zone", { name: this.hostname, vpc: [{ vpcId, vpcRegion: region }] });
