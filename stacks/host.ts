@@ -2,6 +2,7 @@ import { AwsProvider } from "@cdktf/provider-aws/lib/provider";
 import { TerraformOutput, TerraformStack } from "cdktf";
 import { EksHost, type EksHostProps, HostServices, type HostServicesProps } from "cdktf-virtual-clusters";
 import type { Construct } from "constructs";
+import { setting } from "./settings";
 
 /** The EKS cluster that runs control planes, in a VPC of its own. */
 export class HostStack extends TerraformStack {
@@ -10,7 +11,7 @@ export class HostStack extends TerraformStack {
   constructor(scope: Construct, id: string, props: EksHostProps) {
     super(scope, id);
     new AwsProvider(this, "aws");
-    this.host = new EksHost(this, "host", props);
+    this.host = new EksHost(this, "host", { kubernetesVersion: setting("HOST_KUBERNETES_VERSION"), ...props });
     new TerraformOutput(this, "host_kubeconfig_command", {
       value: `aws eks update-kubeconfig --name ${this.host.cluster.name} --region ${this.host.region}`,
     });

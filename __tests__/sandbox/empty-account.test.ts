@@ -1,5 +1,7 @@
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { LOAD_BALANCER_CONTROLLER_CHART } from "../../lib/core/versions";
+import { EksHost, type EksHostProps, type HostNodeOptions, S3State } from "cdktf-virtual-clusters";
+import { DEFAULT_HOST_VERSION, LOAD_BALANCER_CONTROLLER_CHART } from "../../lib/core/versions";
 import { definitionOf } from "../support/custom-resources";
 import { writeFiles } from "../support/folders";
 import { ROOT, useSandbox } from "../support/sandbox";
@@ -8,7 +10,7 @@ import { ROOT, useSandbox } from "../support/sandbox";
 const sandbox = useSandbox("--tofu");
 
 const STACKS = ["host", "host-services", "quickstart"];
-let env, log;
+let env, log, leftOver;
 
 /** Stands in for the controller's chart: its CRD, and a record of the values that it was given. */
 function controllerChart() {
@@ -23,6 +25,38 @@ function controllerChart() {
 const cdktf = (...args) => sandbox.run(["npx", "cdktf", ...args, "--auto-approve", "--no-color"], { cwd: ROOT, env });
 const onHost = async (...args) => JSON.parse(await sandbox.run(["kubectl", "get", "--output=json", ...args], { env }));
 
+/** The stack `host` from other code, on the same state. */
+const hostStack = (props: Partial<EksHostProps> = {}) =>
+  sandbox.stack((stack) => {
+    new S3State(stack, { bucket: "state" });
+    new EksHost(stack, "host", { clusterName: "new-host", certManager: true, ...props });
+  }, "host");
+
+/** Makes the calls of a destroy itself, since the provider would wait half a minute. */
+async function destroyAnEarlierHost() {
+  const group = "--log-group-name=/aws/eks/new-host/cluster";
+  await sandbox.aws("logs", "create-log-group", group);
+  await sandbox.aws(
+    "eks",
+    "create-cluster",
+    "--name=new-host",
+    "--role-arn=any",
+    `--resources-vpc-config=subnetIds=${sandbox.host.privateSubnetIds[0]}`,
+    `--logging=${JSON.stringify({ clusterLogging: [{ types: ["audit"], enabled: true }] })}`,
+  );
+  await sandbox.aws("eks", "delete-cluster", "--name=new-host");
+  await sandbox.aws("logs", "delete-log-group", group);
+}
+
+/** Ctrl-C while EKS makes the cluster leaves it in the state, tainted. */
+async function interruptADeploy() {
+  const stack = hostStack();
+  const { resource } = JSON.parse(readFileSync(join(stack.folder, "cdk.tf.json"), "utf8"));
+  const cluster = `aws_eks_cluster.${Object.keys(resource.aws_eks_cluster)[0]}`;
+  await stack.apply(`-target=${cluster}`);
+  await stack.terraform("taint", cluster);
+}
+
 beforeAll(async () => {
   env = {
     CREATE_HOST: "true",
@@ -35,6 +69,9 @@ beforeAll(async () => {
     KUBECONFIG: join(sandbox.folder(), "kubeconfig"),
     CI: "true",
   };
+  await destroyAnEarlierHost();
+  leftOver = (await sandbox.aws("logs", "describe-log-groups")).logGroups;
+  await interruptADeploy();
   log = await cdktf("deploy", "*");
   await sandbox.run(["aws", "eks", "update-kubeconfig", "--name=new-host"], { env });
 });
@@ -45,6 +82,14 @@ test("one command deploys the host, its services and a cluster, in that order", 
   expect(log).toContain("OpenTofu");
   const { items } = await onHost("deployments", "--all-namespaces");
   expect(items.map(({ metadata }) => metadata.name)).toContain("api-server");
+});
+
+test("it replaces the cluster that an interrupted deploy left, and adopts the log group that EKS made again", async () => {
+  expect(log).toMatch(/aws_eks_cluster\.\S+ .*is tainted/);
+  expect(leftOver.map((it) => [it.logGroupName, it.retentionInDays])).toEqual([
+    ["/aws/eks/new-host/cluster", undefined],
+  ]);
+  expect((await sandbox.aws("logs", "describe-log-groups")).logGroups).toMatchObject([{ retentionInDays: 90 }]);
 });
 
 test("the host has its add-ons, and encrypted volumes that outlive their claims", async () => {
@@ -74,4 +119,37 @@ test("the controller is told where it is, and runs under the service account tha
 test.each([...STACKS, "backups"])("a second plan of %s is empty", async (stack) => {
   const cwd = join(env.CDKTF_OUTPUT, "stacks", stack);
   expect(await sandbox.run(["tofu", "plan"], { cwd })).toContain("No changes.");
+});
+
+describe("a later plan of the host", () => {
+  const plan = (props: Partial<EksHostProps>) => hostStack(props).plan();
+  const words = (error: Error) => error.message.replace(/\s+/g, " ");
+
+  test("rolls another instance type out in place", async () => {
+    const changes = await plan({ nodes: { instanceTypes: ["m6i.xlarge"] } });
+    expect(changes.map(({ address, action }) => `${action} ${address.split(".")[0]}`).sort()).toEqual([
+      "update aws_eks_node_group",
+      "update aws_launch_template",
+    ]);
+  });
+
+  test("stops before it would end all the nodes at once, until there are spare ones", async () => {
+    const nodes = { architecture: "arm64", instanceTypes: ["m7g.large", "m6g.large"] } as HostNodeOptions;
+    const message = await plan({ nodes: { ...nodes, spare: true } }).catch(words);
+    expect(message).toContain("for this change of architecture, EKS must end all the nodes");
+    expect(message).toContain("for this change of instanceTypes");
+
+    const group = ["--cluster-name=new-host", "--nodegroup-name=spare-1", "--subnets=any", "--node-role=any"];
+    await sandbox.aws("eks", "create-nodegroup", ...group);
+    expect(await plan({ nodes: { ...nodes, spare: true } })).toContainEqual(
+      expect.objectContaining({ address: expect.stringContaining("nodes_group"), action: "delete,create" }),
+    );
+  });
+
+  test("stops, with the line to write, if the code names no version and the host runs another than the default", async () => {
+    const { cluster } = await sandbox.aws("eks", "describe-cluster", "--name=new-host");
+    expect(cluster.version).toBe(DEFAULT_HOST_VERSION);
+    await sandbox.aws("eks", "update-cluster-version", "--name=new-host", "--kubernetes-version=1.34");
+    expect(await plan({}).catch(words)).toContain('To stay, write kubernetesVersion: "1.34".');
+  });
 });

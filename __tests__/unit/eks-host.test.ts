@@ -26,12 +26,39 @@ describe("EksHost", () => {
     });
     expect(resource(config, "aws_eks_node_group")).toMatchObject({
       ami_type: "AL2023_ARM_64_STANDARD",
-      instance_types: ["r7g.xlarge"],
+      instance_types: expect.stringContaining('"r7g.xlarge"'),
       scaling_config: { desired_size: 5 },
     });
     expect(resource(config, "aws_eks_access_entry").principal_arn).toBe("arn:aws:iam::123456789012:role/ci");
     expect(resource(config, "aws_eks_addon", "cert-manager").addon_version).toBe("v1.19.1-eksbuild.1");
     expect(resources(config, "aws_vpc")).toHaveLength(1);
+  });
+
+  test("nothing is made before its predecessor goes, which would spread to the cluster", () => {
+    const { stack } = testStack();
+    new EksHost(stack, "eks", { clusterName: "shared", nodes: { spare: true } });
+    expect(JSON.stringify(synth(stack))).not.toContain("create_before_destroy");
+  });
+
+  test("spare nodes sit a change out", () => {
+    const { stack } = testStack();
+    new EksHost(stack, "eks", { clusterName: "shared", nodes: { spare: true, count: 4 } });
+    expect(resource(synth(stack), "aws_eks_node_group", "spare")).toMatchObject({
+      node_group_name_prefix: "spare-",
+      scaling_config: { desired_size: 4 },
+      lifecycle: { ignore_changes: "all" },
+    });
+  });
+
+  test("the EBS driver reaches only the host's own volumes", () => {
+    const { stack } = testStack();
+    new EksHost(stack, "eks", { clusterName: "shared", addonVersions: { "aws-ebs-csi-driver": "v1.58.0-eksbuild.1" } });
+    const config = synth(stack);
+    expect(resource(config, "aws_iam_role_policy_attachment", "storage").policy_arn).toMatch(
+      /:iam::aws:policy\/AmazonEBSCSIDriverEKSClusterScopedPolicy$/,
+    );
+    // The policy knows the host by the tags of the session.
+    expect(resource(config, "aws_eks_pod_identity_association", "storage").disable_session_tags).toBeUndefined();
   });
 
   test("an empty allow-list closes the public endpoint", () => {
@@ -75,6 +102,8 @@ describe("EksHost", () => {
     [() => ({ clusterName: "-x" }), 'test/eks: clusterName "-x" is not an EKS name'],
     [() => ({ allowedCidrs: ["10.0.0.1"] }), 'allowedCidrs "10.0.0.1" is not an IPv4 range'],
     [() => ({ adminRoleArns: { ci: "ci" } }), `adminRoleArns has "ci". Give the role's ARN`],
+    [() => ({ kubernetesVersion: "1.36.4" }), 'kubernetesVersion is "1.36.4". EKS chooses the patch release'],
+    [() => ({ addonVersions: { "aws-ebs-csi-driver": "v1.57.1-eksbuild.1" } }), "Name v1.58.0 or later"],
     [() => ({ nodes: { count: 0 } }), "test/eks/nodes: count is 0"],
     [() => ({ nodes: { instanceTypes: [] } }), "instanceTypes is empty"],
     [() => ({ nodes: { instanceTypes: ["m7g.large"] } }), '"m7g.large", which is arm64, and architecture is "amd64"'],

@@ -1,22 +1,24 @@
-import { CloudwatchLogGroup } from "@cdktf/provider-aws/lib/cloudwatch-log-group";
 import { EksAccessEntry } from "@cdktf/provider-aws/lib/eks-access-entry";
 import { EksAccessPolicyAssociation } from "@cdktf/provider-aws/lib/eks-access-policy-association";
 import { EksAddon } from "@cdktf/provider-aws/lib/eks-addon";
 import { EksCluster } from "@cdktf/provider-aws/lib/eks-cluster";
-import { type ITerraformDependable, Token } from "cdktf";
+import { type ITerraformDependable, type TerraformCondition, Token } from "cdktf";
 import { Construct } from "constructs";
-import { refuse, requireLiterals } from "../../core/errors";
+import { planCheck, refuse, requireLiterals } from "../../core/errors";
 import { AwsEnvironment } from "../../core/stack";
 import { expr, json } from "../../core/terraform";
-import { DEFAULT_KUBERNETES_VERSION } from "../../core/versions";
-import { type IEksCluster, PodIdentityRole } from "../../identity/pod-identity-role";
+import { DEFAULT_HOST_VERSION } from "../../core/versions";
+import type { IEksCluster, PodIdentityRole } from "../../identity/pod-identity-role";
 import { Role, roleArnProblems, trustService } from "../../identity/role";
 import { cidrProblems } from "../../network/cidr";
 import { Network } from "../../network/network";
 import type { INetwork } from "../../network/types";
+import { DeployedHost } from "./deployed-host";
+import { hostLogs } from "./host-logs";
 import { type HostNodeOptions, HostNodes } from "./host-nodes";
 import { loadBalancerControllerRole } from "./load-balancer-controller";
 import { attachAwsPolicies } from "./managed-policies";
+import { driverVersionProblem, storageRole } from "./storage-role";
 
 type Addon = "vpc-cni" | "kube-proxy" | "eks-pod-identity-agent" | "coredns" | "aws-ebs-csi-driver" | "cert-manager";
 
@@ -29,8 +31,8 @@ export interface EksHostProps {
    */
   readonly network?: INetwork;
   /**
-   * The host's own version, which has no bearing on those of its virtual clusters.
-   * @default "1.34"
+   * The host's own version, which has no bearing on those of its virtual clusters. EKS goes up one at a time.
+   * @default - "1.36" for a new host. The plan of a host that runs another stops, and gives the line to write
    */
   readonly kubernetesVersion?: string;
   readonly nodes?: HostNodeOptions;
@@ -67,12 +69,17 @@ export class EksHost extends Construct implements IEksCluster {
 
   constructor(scope: Construct, id: string, props: EksHostProps) {
     super(scope, id);
-    const { clusterName, allowedCidrs, certManager, adminRoleArns = {}, addonVersions = {} } = props;
+    const { clusterName, kubernetesVersion, allowedCidrs, certManager, adminRoleArns = {}, addonVersions = {} } = props;
     requireLiterals(this, { certManager, adminRoleArns, addonVersions });
     refuse(this, [
       !Token.isUnresolved(clusterName) &&
         !/^[0-9A-Za-z][\w-]{0,99}$/.test(clusterName) &&
         `clusterName "${clusterName}" is not an EKS name. Use up to 100 letters, digits, - and _, from a letter or digit.`,
+      kubernetesVersion !== undefined &&
+        !Token.isUnresolved(kubernetesVersion) &&
+        !(typeof kubernetesVersion === "string" && /^1\.\d+$/.test(kubernetesVersion)) &&
+        `kubernetesVersion is ${JSON.stringify(kubernetesVersion)}. EKS chooses the patch release: give a minor version, like "${DEFAULT_HOST_VERSION}".`,
+      driverVersionProblem(addonVersions["aws-ebs-csi-driver"]),
       ...cidrProblems("allowedCidrs", allowedCidrs),
       ...roleArnProblems("adminRoleArns", Object.values(adminRoleArns)),
     ]);
@@ -86,13 +93,9 @@ export class EksHost extends Construct implements IEksCluster {
         "network has no NAT gateway, so the host could pull no image. Give it one.",
     ]);
 
-    const role = new Role(this, "role", { trust: [trustService(this, "eks")] });
-    // EKS would make this group itself, and keep its logs for ever.
-    const logs = new CloudwatchLogGroup(this, "logs", {
-      region,
-      name: `/aws/eks/${clusterName}/cluster`,
-      retentionInDays: 90,
-    });
+    const role = new Role(this, "role", { region, trust: [trustService(this, "eks")] });
+    const deployed = new DeployedHost(this, "deployed", { clusterName, region });
+    const logs = hostLogs(this, { clusterName, region }, deployed);
     // To EKS an empty list means any address, so it is the endpoint itself that must close.
     const isPublic = Token.isUnresolved(allowedCidrs)
       ? Token.asAny(expr`length(${allowedCidrs}) > 0`)
@@ -100,7 +103,7 @@ export class EksHost extends Construct implements IEksCluster {
     this.cluster = new EksCluster(this, "cluster", {
       region,
       name: clusterName,
-      version: props.kubernetesVersion ?? DEFAULT_KUBERNETES_VERSION,
+      version: kubernetesVersion ?? DEFAULT_HOST_VERSION,
       roleArn: role.roleArn,
       accessConfig: { authenticationMode: "API", bootstrapClusterCreatorAdminPermissions: true },
       bootstrapSelfManagedAddons: false,
@@ -113,6 +116,7 @@ export class EksHost extends Construct implements IEksCluster {
         publicAccessCidrs: isPublic ? (allowedCidrs ?? ["0.0.0.0/0"]) : undefined,
       },
       dependsOn: [logs, ...attachAwsPolicies(role, ["AmazonEKSClusterPolicy"])],
+      lifecycle: kubernetesVersion === undefined ? { precondition: [this.staysAtDefault(deployed)] } : undefined,
     });
     this.clusterArn = this.cluster.arn;
     // By reference, so that whatever names the cluster is made after it.
@@ -136,20 +140,35 @@ export class EksHost extends Construct implements IEksCluster {
       addon("eks-pod-identity-agent", []),
     ];
 
-    const serviceAccount = "ebs-csi-controller-sa";
-    const storageRole = new PodIdentityRole(this, "storage", { cluster, namespace: "kube-system", serviceAccount });
-    const storagePolicies = attachAwsPolicies(storageRole, ["service-role/AmazonEBSCSIDriverPolicy"]);
+    const storage = storageRole(this, cluster);
     this.loadBalancerControllerRole = loadBalancerControllerRole(this, cluster, this.cluster);
 
     // An association takes a while to work, so nodes, which take minutes, come between it and its pods.
-    const associations = [storageRole.association, this.loadBalancerControllerRole.association];
+    const associations = [storage.role.association, this.loadBalancerControllerRole.association];
     const dependsOn = [...onNodes, ...associations, ...this.network.ready];
-    this.nodes = new HostNodes(this, "nodes", { ...props.nodes, region, cluster: this.cluster, subnetIds, dependsOn });
+    this.nodes = new HostNodes(this, "nodes", {
+      ...props.nodes,
+      region,
+      cluster: this.cluster,
+      deployed,
+      subnetIds,
+      dependsOn,
+    });
     const dns = addon("coredns", [this.nodes.group]);
-    addon("aws-ebs-csi-driver", [dns, ...storagePolicies]);
+    addon("aws-ebs-csi-driver", [dns, ...storage.policies]);
     if (certManager) addon("cert-manager", [dns]);
 
     for (const [name, roleArn] of Object.entries(adminRoleArns)) this.addAdministrator(name, roleArn);
+  }
+
+  private staysAtDefault({ version }: DeployedHost): TerraformCondition {
+    const running = expr`coalesce(${version}, ${DEFAULT_HOST_VERSION})`;
+    return planCheck(
+      this,
+      expr`${running} == ${DEFAULT_HOST_VERSION}`,
+      `the host runs Kubernetes ${running}, and its code names no version, so this deploy would move it to ` +
+        `${DEFAULT_HOST_VERSION}. To stay, write kubernetesVersion: "${running}". Then go up one minor version a deploy.`,
+    );
   }
 
   private addAdministrator(name: string, principalArn: string): void {

@@ -1,19 +1,22 @@
 import type { EksCluster } from "@cdktf/provider-aws/lib/eks-cluster";
-import { EksNodeGroup } from "@cdktf/provider-aws/lib/eks-node-group";
+import { EksNodeGroup, type EksNodeGroupConfig } from "@cdktf/provider-aws/lib/eks-node-group";
 import { LaunchTemplate } from "@cdktf/provider-aws/lib/launch-template";
 import { type ITerraformDependable, Token } from "cdktf";
 import { Construct } from "constructs";
 import { choiceProblem, integerProblem, literalItems, refuse, requireLiterals } from "../../core/errors";
 import { type Architecture, architectureOf } from "../../core/instance-types";
 import { NAME_LIMITS, uniqueName } from "../../core/names";
+import { expr, listExpr } from "../../core/terraform";
 import { Role, trustService } from "../../identity/role";
+import type { DeployedHost } from "./deployed-host";
+import { SPARE, groupChanges } from "./group-changes";
 import { attachAwsPolicies } from "./managed-policies";
 
 const AMI_TYPES = { amd64: "AL2023_x86_64_STANDARD", arm64: "AL2023_ARM_64_STANDARD" } as const;
 
 export interface HostNodeOptions {
   /**
-   * Nitro types. Changing them makes new nodes before the old ones go.
+   * Nitro types. A change from one type to another makes new nodes before the old ones go.
    * @default ["m6i.large"], or ["m7g.large"] for arm64
    */
   readonly instanceTypes?: string[];
@@ -24,11 +27,18 @@ export interface HostNodeOptions {
    * @default 3
    */
   readonly count?: number;
+  /**
+   * Adds as many nodes again, which stay as they are first deployed. They carry the control planes through a change
+   * for which EKS must replace the group, such as of `architecture`. The plan stops where one needs them.
+   * @default false
+   */
+  readonly spare?: boolean;
 }
 
 interface HostNodesProps extends HostNodeOptions {
   readonly region: string;
   readonly cluster: EksCluster;
+  readonly deployed: DeployedHost;
   readonly subnetIds: string[];
   readonly dependsOn: readonly ITerraformDependable[];
 }
@@ -41,11 +51,12 @@ export class HostNodes extends Construct {
 
   constructor(scope: Construct, id: string, props: HostNodesProps) {
     super(scope, id);
-    const { region, cluster, architecture = "amd64", count = 3 } = props;
+    const { region, cluster, subnetIds, architecture = "amd64", count = 3, spare = false } = props;
     const { instanceTypes = [architecture === "arm64" ? "m7g.large" : "m6i.large"] } = props;
-    requireLiterals(this, { architecture });
+    requireLiterals(this, { architecture, spare });
     refuse(this, [
       choiceProblem("architecture", architecture, Object.keys(AMI_TYPES)),
+      choiceProblem("spare", spare, [true, false]),
       integerProblem("count", count, 1, 450),
       instanceTypes.length === 0 && "instanceTypes is empty. Name a type, or leave it out.",
       // EKS would say so only after the minutes that it takes to make the cluster.
@@ -56,30 +67,36 @@ export class HostNodes extends Construct {
       ),
     ]);
 
-    this.role = new Role(this, "role", { trust: [trustService(this, "ec2")] });
+    const amiType = AMI_TYPES[architecture];
+    const changes = groupChanges(this, props.deployed, { instanceTypes, amiType, subnetIds, spare });
+    this.role = new Role(this, "role", { region, trust: [trustService(this, "ec2")] });
     const policies = ["AmazonEKSWorkerNodePolicy", "AmazonEKS_CNI_Policy", "AmazonEC2ContainerRegistryPullOnly"];
     const ebs = { encrypted: "true", volumeType: "gp3", volumeSize: 50, deleteOnTermination: "true" };
     this.launchTemplate = new LaunchTemplate(this, "template", {
       region,
       name: uniqueName(this, NAME_LIMITS.kubernetes),
+      instanceType: expr`${changes.typeInTemplate} ? ${instanceTypes}[0] : null`,
       blockDeviceMappings: [{ deviceName: "/dev/xvda", ebs }],
       // With one hop, no control plane's pod can take the node's role.
       metadataOptions: { httpEndpoint: "enabled", httpTokens: "required", httpPutResponseHopLimit: 1 },
     });
-    this.group = new EksNodeGroup(this, "group", {
+    const group: EksNodeGroupConfig = {
       region,
       clusterName: cluster.name,
       version: cluster.version,
-      nodeGroupNamePrefix: "control-planes-",
       nodeRoleArn: this.role.roleArn,
-      subnetIds: props.subnetIds,
-      amiType: AMI_TYPES[architecture],
-      instanceTypes,
+      subnetIds,
+      amiType,
+      instanceTypes: listExpr`${changes.typeInTemplate} ? null : ${instanceTypes}`,
       launchTemplate: { id: this.launchTemplate.id, version: Token.asString(this.launchTemplate.latestVersion) },
       scalingConfig: { minSize: count, desiredSize: count, maxSize: count },
       updateConfig: { maxUnavailable: 1 },
-      lifecycle: { createBeforeDestroy: true },
       dependsOn: [...props.dependsOn, ...attachAwsPolicies(this.role, policies)],
-    });
+    };
+    const lifecycle = { precondition: changes.checks };
+    this.group = new EksNodeGroup(this, "group", { ...group, nodeGroupNamePrefix: changes.namePrefix, lifecycle });
+    if (spare) {
+      new EksNodeGroup(this, "spare", { ...group, nodeGroupNamePrefix: SPARE, lifecycle: { ignoreChanges: "all" } });
+    }
   }
 }
