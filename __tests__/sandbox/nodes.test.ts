@@ -2,7 +2,11 @@
 import { readFileSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
-import { AutoScalingClient, SetDesiredCapacityCommand } from "@aws-sdk/client-auto-scaling";
+import {
+  AutoScalingClient,
+  DescribeAutoScalingGroupsCommand,
+  SetDesiredCapacityCommand,
+} from "@aws-sdk/client-auto-scaling";
 import { DescribeInstancesCommand, EC2Client, paginateDescribeInstanceTypes } from "@aws-sdk/client-ec2";
 import { PutSecretValueCommand, SecretsManagerClient } from "@aws-sdk/client-secrets-manager";
 import { TerraformOutput, type TerraformStack, TerraformVariable } from "cdktf";
@@ -19,7 +23,7 @@ const VALUE = 'a "real" value\n\\';
 const ANYWHERE = "0.0.0.0/0";
 
 const build =
-  ({ fixedSize = 1, includeToken = false } = {}) =>
+  ({ fixedSize = 1, minSize = 1, maxSize = 10, includeToken = false } = {}) =>
   (stack: TerraformStack) => {
     const variable = (name: string, type: string, value: unknown) =>
       new TerraformVariable(stack, name, { type, default: value });
@@ -41,7 +45,8 @@ const build =
 
     cluster.addNodePool("inner", {
       instanceTypes: ["t3.large", "m5.xlarge"],
-      maxSize: 10,
+      minSize,
+      maxSize,
       diskGiB: variable("disk", "number", 60).numberValue,
       labels: { team: variable("team", "string", "search").stringValue },
       preJoinCommands: [ODD, `${ODD}${token}${ODD}`],
@@ -250,4 +255,24 @@ describe("a machine's token", () => {
     const { planned_values: planned } = JSON.parse(await deployment.terraform("show", "-json", "saved.tfplan"));
     expect(fileIn(parse(planned.outputs.out.value.userData), "/credential.json")).toBe(credential);
   });
+});
+
+test("pools grow and shrink, also below where the autoscaler has put them", async () => {
+  const client = sandbox.client(AutoScalingClient);
+  const groups = await deployment.state("aws_autoscaling_group");
+  const [fixed, scaling] = ["gateway", /inner_group_[0-9A-F]{8}$/].map(
+    (part) => groups.find(({ address }) => address.match(part))!.values.name,
+  );
+  const sizeOf = async (name: string) => {
+    const found = await client.send(new DescribeAutoScalingGroupsCommand({ AutoScalingGroupNames: [name] }));
+    return found.AutoScalingGroups![0].Instances!.length;
+  };
+  const resize = (sizes: object) =>
+    deployment.synth(build(sizes)).apply(...groups.map(({ address }) => `-target=${address}`));
+
+  await client.send(new SetDesiredCapacityCommand({ AutoScalingGroupName: scaling, DesiredCapacity: 5 }));
+  await resize({ fixedSize: 3, minSize: 2 });
+  expect([await sizeOf(fixed), await sizeOf(scaling)]).toEqual([3, 5]);
+  await resize({ fixedSize: 2, minSize: 1, maxSize: 6 });
+  expect([await sizeOf(fixed), await sizeOf(scaling)]).toEqual([2, 3]);
 });

@@ -9,6 +9,7 @@ import { expr, text } from "../core/terraform";
 import type { IRole } from "../identity/role";
 import type { SecurityGroup } from "../network/security-group";
 import type { INetwork } from "../network/types";
+import { desiredCapacity } from "./desired-capacity";
 import type { GroupPlan } from "./group-plan";
 import type { JoinContract } from "./join-contract";
 import { LABEL_VALUE, checkNodeOptions } from "./node-options";
@@ -16,6 +17,7 @@ import { nodeSettings } from "./node-settings";
 import { DEFAULT_DISK_GIB, NodeTemplate } from "./node-template";
 import { placePool } from "./pool-network";
 import { JOIN_HOOK_SECONDS, type NodePoolOptions, planPool } from "./pool-options";
+import { REFRESH } from "./refresh";
 import { withResolver } from "./resolver";
 import { AUTOSCALER_TAG_PREFIX, DRAIN_HOOK, JOIN_HOOK, POOL_TAG, clusterTags, discoveryTags } from "./tags";
 import { UserData } from "./user-data";
@@ -79,19 +81,17 @@ export class NodePool extends Construct {
     for (const group of this.groups) dependOn(group, ready);
   }
 
-  private addGroup(
-    { key, instanceTypes, minSize, maxSize }: GroupPlan,
-    subnetIds: string[],
-    tags: Record<string, string>,
-  ): AutoscalingGroup {
+  private addGroup(plan: GroupPlan, subnetIds: string[], tags: Record<string, string>): AutoscalingGroup {
+    const { key, instanceTypes, minSize, maxSize } = plan;
     const { network, spot = false } = this.props;
     const template = this.template.resource;
-    // It has no desired capacity: that is the autoscaler's to move, and AWS keeps it between the bounds.
+    const name = `${uniqueName(this, NAME_LIMITS.kubernetes)}${key.replace(/^group/, "")}`;
+    const place = { region: network.region, name };
     return new AutoscalingGroup(this, key, {
-      region: network.region,
-      name: `${uniqueName(this, NAME_LIMITS.kubernetes)}${key.replace(/^group/, "")}`,
+      ...place,
       minSize,
       maxSize,
+      desiredCapacity: desiredCapacity(this, plan, place),
       vpcZoneIdentifier: subnetIds,
       mixedInstancesPolicy: {
         launchTemplate: {
@@ -107,16 +107,7 @@ export class NodePool extends Construct {
       capacityRebalance: spot,
       // It would end nodes that the autoscaler chose to keep.
       suspendedProcesses: ["AZRebalance"],
-      // Launches a tenth more, then ends as many old nodes.
-      instanceRefresh: {
-        strategy: "Rolling",
-        preferences: {
-          minHealthyPercentage: 100,
-          maxHealthyPercentage: 110,
-          instanceWarmup: "60",
-          skipMatching: true,
-        },
-      },
+      instanceRefresh: { strategy: "Rolling", preferences: REFRESH },
       // As resources of their own the hooks would be destroyed first, and a removed pool's nodes would not be drained.
       initialLifecycleHook: [
         // An instance counts only once it is a node, so a template that cannot join replaces no node that works.
@@ -135,8 +126,8 @@ export class NodePool extends Construct {
       ],
       timeouts: { delete: "40m" },
       // Instances get theirs from the template.
-      tag: Object.entries(tags).map(([name, value]) => ({
-        key: text(name),
+      tag: Object.entries(tags).map(([tag, value]) => ({
+        key: text(tag),
         value: text(value),
         propagateAtLaunch: false,
       })),
