@@ -9,6 +9,7 @@ import { deployedRole, requestTags, resourceTags } from "../support/iam";
 import { putSecret, runCommand, useKeeper, type VirtualApi } from "../support/keeper";
 import { type Deployment, until, useSandbox } from "../support/sandbox";
 import { describeDraining } from "./keeper/draining";
+import { describeJoining } from "./keeper/joining";
 import { BAD, FIRST, SECOND, TRICKY, widget } from "./keeper/manifests";
 
 const NAME = "payments";
@@ -283,3 +284,4 @@ describe("after a change with bad objects, one secret less, short tokens and sta
 });
 
 describeDraining(keeper);
+describeJoining(keeper);

@@ -2,6 +2,7 @@
 import {
   type AutoScalingClient,
   type AutoScalingGroup,
+  type Instance,
   paginateDescribeAutoScalingGroups,
 } from "@aws-sdk/client-auto-scaling";
 import { CLUSTER_TAG } from "../core/names";
@@ -29,6 +30,13 @@ export function readiness(node: Node): Condition | undefined {
 export async function nodesByInstance(api: KubeApi): Promise<Map<string, Node>> {
   const nodes = await api.list<Node>(NODES);
   return new Map(nodes.map((node) => [node.spec.providerID?.split("/").pop() ?? node.metadata.name, node]));
+}
+
+/** How many versions of its launch template an instance is behind its group. It is 0 if the group says `$Latest`. */
+export function versionsBehind(group: AutoScalingGroup, { LaunchTemplate: launched }: Instance): number {
+  const wanted = group.MixedInstancesPolicy?.LaunchTemplate?.LaunchTemplateSpecification ?? group.LaunchTemplate;
+  if (wanted?.LaunchTemplateId !== launched?.LaunchTemplateId) return 0;
+  return Number(wanted?.Version) - Number(launched?.Version) || 0;
 }
 
 export function clusterGroups(client: AutoScalingClient, clusterName: string): Promise<AutoScalingGroup[]> {

@@ -14,6 +14,7 @@ export function keeperNodeStatements(scope: Construct, clusterName: string, regi
     {
       actions: [
         "autoscaling:DescribeAutoScalingGroups",
+        "ec2:DescribeInstances",
         "ec2:DescribeNetworkInterfaces",
         "ec2:DescribeSecurityGroups",
         "ec2:DescribeSpotInstanceRequests",

@@ -9,6 +9,7 @@ import { type Node, clusterGroups, nodesByInstance, readiness } from "../../keep
 import { JOIN_FAILURE, POOL_TAG } from "../../nodes/tags";
 import type { Cluster } from "../cluster";
 import { type Finding, distance } from "./finding";
+import { outdatedInstances } from "./outdated";
 
 /** An instance that installs its software joins in about two minutes. */
 const JOIN_MS = 5 * 60_000;
@@ -39,7 +40,8 @@ export async function poolFindings(
     const own = instances.filter((it) => poolOf(it) === name);
     const absent = await neverJoined(cluster, own, nodes);
     const ownGroups = groups.filter((it) => poolOf(it) === name);
-    findings.push(await pool(cluster, name, ownGroups, nodes), ...absent);
+    const outdated = await Promise.all(ownGroups.map((group) => outdatedInstances(cluster, name, group)));
+    findings.push(await pool(cluster, name, ownGroups, nodes), ...outdated.flat(), ...absent);
   }
   return findings;
 }

@@ -1,6 +1,6 @@
 /**
  * Answers the pools' lifecycle hooks: moves the pods off each node that is about to go before its group may end it,
- * and lets a new instance into service once it has joined.
+ * and lets a new instance into service once it has joined, or ends one that will not.
  */
 import {
   AutoScalingClient,
@@ -12,7 +12,7 @@ import type { DrainSettings } from "../../addons/keeper/settings";
 import { DRAIN_HOOK } from "../../nodes/tags";
 import type { Chore } from "../chore";
 import { drainStep } from "../drain/evict";
-import { admitJoined } from "../drain/admit";
+import { answerJoinHooks } from "../drain/admit";
 import { type Leaving, leavingInstances, spotNotices } from "../drain/leaving";
 import { messageOf } from "../failures";
 import { nodeAccountClients, orIfClosed } from "../node-account";
@@ -64,7 +64,7 @@ export const drain: Chore<DrainSettings> = (settings, { api, clusterName, log, r
       if (waits !== progress.waits) log(waits ? `${instanceId} waits for: ${waits}` : `released ${instanceId}`);
       progress.waits = waits;
     }
-    const joining = await admitJoined(api, autoScaling, groups, log);
+    const joining = await answerJoinHooks({ api, log }, { autoScaling, ec2 }, groups);
     report({ draining: Object.fromEntries([...draining].map(([id, { waits }]) => [id, waits])) });
     // A failure to read them counts only now, with the hooks answered.
     await notices;

@@ -45,5 +45,5 @@ prepare_images() {
 
 forget_credential() { :; }
 
-# The group replaces an instance that has stopped, so this takes no permission.
+# The keeper sees that the instance has stopped and has its group replace it, so this takes no permission.
 give_up() { systemctl --no-block poweroff; }
