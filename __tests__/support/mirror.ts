@@ -3,7 +3,6 @@ import { dirname, join } from "node:path";
 import { DEFAULT_KUBERNETES_VERSION, type KubernetesMinor } from "../../lib/core/versions";
 import { softwareFiles } from "../../lib/nodes/software";
 import { MIRROR_NAME } from "../../lib/sandbox/boot/addresses";
-import { nodeSoftware } from "../../lib/sandbox/boot/machine/system";
 import { run } from "../../lib/sandbox/processes";
 import type { BootedSandbox } from "./boot";
 
@@ -11,9 +10,12 @@ import type { BootedSandbox } from "./boot";
  * Fills the sandbox's mirror with the programs of the full machine image, under the paths and in the archives of their
  * projects' releases. Gives the `software` of a pool that is to install them.
  */
-export async function stockMirror({ record }: BootedSandbox, kubernetes: KubernetesMinor = DEFAULT_KUBERNETES_VERSION) {
+export async function stockMirror(
+  { record, boot }: BootedSandbox,
+  kubernetes: KubernetesMinor = DEFAULT_KUBERNETES_VERSION,
+) {
   const mirror = `http://${MIRROR_NAME}`;
-  const root = await nodeSoftware(kubernetes, {});
+  const root = await boot.nodeSoftware(kubernetes);
   const archives = {
     containerd: ["-C", join(root, "usr/local"), "bin/containerd", "bin/containerd-shim-runc-v2", "bin/ctr"],
     cniPlugins: ["-C", join(root, "opt/cni/bin"), "."],

@@ -8,6 +8,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { cached } from "../../lib/sandbox/tools/cache";
 import { installTool } from "../../lib/sandbox/tools/install";
+import { useCache } from "../../lib/sandbox/tools/prune";
 
 const original = { ...process.env };
 let cache: string;
@@ -40,6 +41,31 @@ describe("the cache", () => {
     mkdirSync(join(cache, "tool", "half"), { recursive: true });
     symlinkSync(String(spawnSync("true").pid), join(cache, "tool.lock"));
     expect(readdirSync(await cached("tool", async (folder) => mkdirSync(folder)))).toEqual([]);
+  });
+});
+
+describe("a sandbox that starts", () => {
+  const pinned = ["tools/terraform-new", "builds/etcd-new"];
+  const entries = () => ["tools", "builds"].flatMap((folder) => readdirSync(join(cache, folder))).sort();
+  beforeEach(async () => {
+    for (const entry of [...pinned, "tools/terraform-old", "builds/etcd-old"])
+      await cached(entry, async (folder) => mkdirSync(folder));
+    mkdirSync(join(cache, "users"));
+  });
+
+  test("drops what no pin names, though a sandbox that was killed has left its note", async () => {
+    writeFileSync(join(cache, "users", String(spawnSync("true").pid)), "");
+    const release = await useCache(pinned);
+    expect(entries()).toEqual(["etcd-new", "etcd-new.complete", "terraform-new", "terraform-new.complete"]);
+    expect(readdirSync(join(cache, "users"))).toEqual([String(process.pid)]);
+    release();
+    expect(readdirSync(join(cache, "users"))).toEqual([]);
+  });
+
+  test("drops nothing while another is up, which may have other pins", async () => {
+    writeFileSync(join(cache, "users", String(process.ppid)), "");
+    await useCache(pinned);
+    expect(entries()).toEqual(expect.arrayContaining(["etcd-old", "terraform-old"]));
   });
 });
 

@@ -1,9 +1,6 @@
-import { readFileSync } from "node:fs";
 import { TerraformVariable } from "cdktf";
 import { ControlPlane, Network, VirtualCluster } from "cdktf-virtual-clusters";
-import { packagePath } from "../../lib/core/package-path";
 import { nest } from "../../lib/core/value-path";
-import { pinnedImages } from "../../lib/core/versions";
 import { resource, resources, synth, testStack } from "../support/synth";
 import { releaseOf, valuesOf, vcluster } from "../support/vcluster";
 
@@ -152,10 +149,4 @@ describe("the vCluster engine", () => {
       expect(() => make((it) => nest(path, it.value))).toThrow(`values.${path} is needed at synth`);
     }
   });
-});
-
-test("the sandbox's stand-in chart names the pinned etcd image", () => {
-  expect(readFileSync(packagePath("lib/sandbox/vcluster/chart/values.yaml"), "utf8")).toContain(
-    pinnedImages("1.34").etcd,
-  );
 });

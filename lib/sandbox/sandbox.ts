@@ -14,6 +14,7 @@ import { startHostApi } from "./host/api";
 import { playCertManager } from "./host/cert-manager/controller";
 import { HOST_NAME, seedHost } from "./host/seed";
 import { simulatedPods, simulatePods, WITHOUT_WEBHOOKS } from "./host/simulated-pods";
+import { pinnedEntries } from "./pins";
 import { Processes } from "./processes";
 import { type SandboxRecord, writeRecord } from "./record";
 import type { PodRuntime, RunningSandbox, Workspace } from "./runtime";
@@ -21,6 +22,7 @@ import { writeLauncher } from "./shell";
 import { installShim } from "./terraform/install";
 import { cacheFolder } from "./tools/cache";
 import { installTool, type Progress, silently, toolPath } from "./tools/install";
+import { useCache } from "./tools/prune";
 
 /** Where charts and Terraform modules come from. None of them holds an account, a cluster or state. */
 const PUBLIC_HOSTS = ["github.com", "github.io", "githubusercontent.com", "charts.loft.sh", "charts.jetstack.io"];
@@ -50,9 +52,9 @@ export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbo
   const processes = new Processes(join(folder, "logs"));
   processes.defer(() => rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
   const { progress = silently, signal } = options;
-  const step: Progress = (title, work) => {
+  const step: Progress = (...what) => {
     signal?.throwIfAborted();
-    return progress(title, work);
+    return progress(...what);
   };
   const abort = (): void => processes.abort();
   signal?.addEventListener("abort", abort);
@@ -69,6 +71,7 @@ export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbo
 async function bringUp(workspace: Workspace, options: SandboxOptions): Promise<Sandbox> {
   const { folder, processes, progress } = workspace;
   const { runtime = simulatedPods, signal } = options;
+  processes.defer(await useCache(pinnedEntries(), signal));
   const engine = options.tofu ? "tofu" : "terraform";
   const program = await toolPath(engine, engine, { progress, signal });
   const providers = await installTool("providers", { progress, signal });

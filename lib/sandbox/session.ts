@@ -10,6 +10,7 @@ import type { Progress } from "./tools/install";
 /** The options of `virtual-clusters sandbox`. */
 export interface SessionOptions {
   readonly boot?: boolean;
+  readonly fromSource?: boolean;
   readonly keep?: boolean;
   readonly tofu?: boolean;
   readonly account?: Readonly<Record<string, string>>;
@@ -47,8 +48,8 @@ export async function runSession(command: readonly string[], options: SessionOpt
   }
 }
 
-async function chooseRuntime({ boot }: SessionOptions): Promise<PodRuntime> {
-  return boot ? (await import("./boot/runtime.js")).bootRuntime() : simulatedPods;
+async function chooseRuntime({ boot, fromSource = false }: SessionOptions): Promise<PodRuntime> {
+  return boot ? (await import("./boot/runtime.js")).bootRuntime({ fromSource }) : simulatedPods;
 }
 
 function runIn({ commandPrefix, variables }: SandboxRecord, command: readonly string[]): Promise<number> {
@@ -63,10 +64,10 @@ function say(line: string): void {
   console.error(`sandbox: ${line}`);
 }
 
-const progress: Progress = async (title, step) => {
+const progress: Progress = async (title, step, state = () => "still at it") => {
   const started = Date.now();
   say(`${title} ...`);
-  const ticker = setInterval(() => say(`  still at it, ${Math.round((Date.now() - started) / 1000)} s`), 15_000);
+  const ticker = setInterval(() => say(`  ${state()}, ${Math.round((Date.now() - started) / 1000)} s`), 15_000);
   try {
     return await step();
   } finally {

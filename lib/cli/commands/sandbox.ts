@@ -11,6 +11,9 @@ export function sandbox(program: Command): void {
     .usage("[options] -- <command...>")
     .argument("[command...]", "what to run, such as: npx cdktf deploy")
     .option("--boot", "really run pods and boot nodes (Linux, root)")
+    .addOption(
+      new Option("--from-source", "boot on the versions that clusters run, built with Go").implies({ boot: true }),
+    )
     .option("--keep", "stay up after the command, until Ctrl-C")
     .option("--tofu", "use OpenTofu in place of Terraform")
     .option("--account <profile=id>", "give an AWS profile an emulated account of its own (repeatable)", addAccount)
@@ -18,6 +21,7 @@ export function sandbox(program: Command): void {
     .addOption(
       new Option("--in <folder>", "use a sandbox that --keep has left up").conflicts([
         "boot",
+        "fromSource",
         "keep",
         "tofu",
         "account",

@@ -2,8 +2,9 @@
  * Makes a new etcd count its revisions from a high number.
  *
  * A client that watches from revision 900 of the old etcd gets no error from a new one at revision 50: it just hears
- * nothing. etcd's API cannot raise the revision, and `etcdutl --bump-revision` needs etcd's own kind of snapshot. But
- * etcd starts at the last compaction that its database records, so we give it a database that records only that.
+ * nothing. etcd's API cannot raise the revision. `etcdutl snapshot restore --bump-revision` needs a snapshot that an
+ * etcd wrote, and fails on a folder that has data, so it would stop each later start of a pod that has no shell to skip
+ * it. But etcd starts at the last compaction that its database records, so we give it a database with only that.
  */
 import { existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";

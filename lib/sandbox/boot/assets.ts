@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import { packagePath } from "../../core/package-path";
 
 /** A script or configuration file that ships beside this module's source. */
@@ -9,9 +8,4 @@ export function asset(path: string): string {
 /** The bundle of one program in `stand-ins/`. */
 export function standIn(name: string): string {
   return packagePath(`dist/stand-ins/${name}.js`);
-}
-
-/** A short name for a cache entry, which changes when anything that went into the entry does. */
-export function fingerprint(...inputs: readonly unknown[]): string {
-  return createHash("sha256").update(JSON.stringify(inputs)).digest("hex").slice(0, 12);
 }

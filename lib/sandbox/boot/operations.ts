@@ -1,8 +1,9 @@
 import { mkdtempSync } from "node:fs";
 import { connect } from "node:net";
 import { join } from "node:path";
-import type { KubernetesMinor } from "../../core/versions";
+import type { Images, KubernetesVersion } from "../../core/versions";
 import { asset } from "./assets";
+import type { Cloud, RecordedCall } from "./aws/cloud";
 import type { ImageChoice, Instances } from "./aws/instances";
 import type { Enclosure } from "./enclosure";
 import { writeTree } from "./file-tree";
@@ -26,6 +27,7 @@ export interface OwnMachine extends Seed {
 interface Parts {
   readonly folder: string;
   readonly enclosure: Enclosure;
+  readonly cloud: Cloud;
   readonly fleet: Fleet;
   readonly networks: Networks;
   readonly instances: Instances;
@@ -50,6 +52,11 @@ export class Operations {
     return this.parts.fleet.get(machine).command([]);
   }
 
+  /** Loads nftables rules on a machine, to rehearse a fault of the network. */
+  public filter(machine: string, ruleset: string): Promise<void> {
+    return this.parts.fleet.get(machine).filter(ruleset);
+  }
+
   public reboot(machine: string): Promise<void> {
     return this.parts.fleet.get(machine).reboot();
   }
@@ -64,13 +71,26 @@ export class Operations {
     return this.parts.hostNodes.add();
   }
 
+  /** What pods and instances have asked of AWS as a role, in order. */
+  public callsOf(roleArn: string): RecordedCall[] {
+    return this.parts.cloud.calls.get(roleArn) ?? [];
+  }
+
+  /** The folder that holds a machine image's node software, at its paths on a machine. */
+  public nodeSoftware(version: KubernetesVersion): Promise<string> {
+    return this.parts.fleet.software(version);
+  }
+
   public chooseMachineImage(choice: ImageChoice): void {
     this.parts.instances.choices.push(choice);
   }
 
-  /** Adds another Kubernetes version's container images now, rather than when a pod of the host first asks for one. */
-  public addKubernetes(version: KubernetesMinor): Promise<void> {
-    return this.parts.fleet.addKubernetes(version);
+  /**
+   * Adds another Kubernetes version's container images now, rather than when a pod of the host first asks for one.
+   * `names` gives some of them other tags, such as those that an earlier release of the library pinned.
+   */
+  public addKubernetes(version: KubernetesVersion, names?: Partial<Images>): Promise<void> {
+    return this.parts.fleet.addKubernetes(version, names);
   }
 
   /** Puts a server that listens on a Unix socket on the emulated internet. Gives its address there. */

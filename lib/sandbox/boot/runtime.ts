@@ -1,8 +1,10 @@
 import { appendFileSync, writeFileSync } from "node:fs";
 import { connect, type Socket } from "node:net";
 import { join } from "node:path";
-import { run, until } from "../processes";
+import { defaultHealthCheck, instanceTopology, noTargetGroups } from "../aws/fixes/cloud-controller";
+import { until } from "../processes";
 import type { Placement, PodRuntime, RunningSandbox, Workspace } from "../runtime";
+import { PREBUILT_KUBERNETES } from "../tools/catalog";
 import { installTool, toolPath } from "../tools/install";
 import { AWS_PORT, HOST_API, POD_IDENTITY_ADDRESS, SERVICES_ADDRESS } from "./addresses";
 import { Cloud } from "./aws/cloud";
@@ -11,7 +13,6 @@ import { controlSocket, serveControl } from "./control";
 import { Enclosure } from "./enclosure";
 import { enforceNetworkPolicies } from "./host/network-policies";
 import { HostNodes } from "./host/nodes";
-import { MUTATING_POLICY_FLAGS, spareEtcdItsLookup } from "./host/old-etcd";
 import { podIdentityAgent } from "./host/pod-identity";
 import { installServices } from "./host/services";
 import { bindTargetGroups } from "./host/target-groups";
@@ -23,20 +24,24 @@ import { serveFolder } from "./mirror";
 import { Networks } from "./network/networks";
 import { Router } from "./network/router";
 import { enterCommand, Operations } from "./operations";
+import { checkPrerequisites } from "./prerequisites";
+import * as programs from "./programs";
 import { reconciler } from "./reconciler";
 import { splice } from "./splice";
 
-/** The Debian package of each program that booting needs from this machine. */
-const PREREQUISITES = { mmdebstrap: "mmdebstrap", ip: "iproute2", nft: "nftables", setcap: "libcap2-bin" };
+const BUILT = "Their programs are built from source; docs/proof.md lists the versions.";
+const PREBUILT =
+  `Whatever version a cluster names, it runs a prebuilt Kubernetes ${PREBUILT_KUBERNETES.current}, and stand-ins ` +
+  "for Konnectivity, flannel and the cloud controller. --from-source runs the real ones.";
 
 /** The runtime of `--boot`: a real kubelet runs the host's pods, and every emulated instance is a machine. */
-export function bootRuntime(): PodRuntime {
+export function bootRuntime({ fromSource }: { readonly fromSource: boolean }): PodRuntime {
   let start: PodRuntime["start"];
   return {
-    notice: "Pods really run, and instances boot as containers on this machine; see docs/boot-sandbox.md.",
+    notice: `Pods really run, and instances boot as containers on this machine. ${fromSource ? BUILT : PREBUILT}`,
     async prepare(workspace) {
-      await checkPrerequisites();
-      const prepared = await prepare(workspace);
+      await checkPrerequisites(fromSource);
+      const prepared = await prepare(workspace, fromSource ? programs.fromSource : programs.prebuilt);
       start = prepared.start;
       return prepared.placement;
     },
@@ -44,7 +49,10 @@ export function bootRuntime(): PodRuntime {
   };
 }
 
-async function prepare(workspace: Workspace): Promise<{ placement: Placement; start: PodRuntime["start"] }> {
+async function prepare(
+  workspace: Workspace,
+  source: programs.ProgramSource,
+): Promise<{ placement: Placement; start: PodRuntime["start"] }> {
   const { folder, processes, progress } = workspace;
   const { signal } = processes;
   const report = (error: unknown): void => {
@@ -52,7 +60,7 @@ async function prepare(workspace: Workspace): Promise<{ placement: Placement; st
   };
   await installTool("coredns", { progress, signal });
   const enclosure = await Enclosure.open(processes);
-  const fleet = await Fleet.prepare(enclosure, workspace, report);
+  const fleet = await Fleet.prepare(enclosure, workspace, source, report);
   const cloud = new Cloud();
   const networks = new Networks(enclosure, await Router.internet(workspace, enclosure), cloud);
   const instances = new Instances(enclosure, cloud, networks, fleet, report);
@@ -64,9 +72,8 @@ async function prepare(workspace: Workspace): Promise<{ placement: Placement; st
     cloud.endpoint = awsEndpoint;
     await openServices(enclosure, cloud, sandbox);
     await networks.update();
-    await spareEtcdItsLookup(host.client);
     const hostNodes = new HostNodes(enclosure, fleet, host.client, { progress, signal });
-    operations = new Operations({ folder, enclosure, fleet, networks, instances, hostNodes });
+    operations = new Operations({ folder, enclosure, cloud, fleet, networks, instances, hostNodes });
 
     const scheduler = [await toolPath("kubernetes", "kube-scheduler"), `--kubeconfig=${host.kubeconfig}`];
     processes.start("kube-scheduler", [...scheduler, "--leader-elect=false", "--secure-port=0"]);
@@ -91,9 +98,8 @@ async function prepare(workspace: Workspace): Promise<{ placement: Placement; st
     apiServerFlags: [
       `--egress-selector-config-file=${writeEgressSelector(folder)}`,
       "--kubelet-preferred-address-types=InternalIP",
-      ...MUTATING_POLICY_FLAGS,
     ],
-    handlers: [cloud.observer, instances.handler],
+    handlers: [cloud.observer, instances.handler, instanceTopology, defaultHealthCheck, noTargetGroups],
     instancesBoot: true,
     commandPrefix: enterCommand(folder, enclosure.networkPath(), SERVICES_ADDRESS),
   };
@@ -101,15 +107,6 @@ async function prepare(workspace: Workspace): Promise<{ placement: Placement; st
 }
 
 const COREDNS = "/api/v1/namespaces/kube-system/pods/coredns";
-
-async function checkPrerequisites(): Promise<void> {
-  if (process.platform !== "linux" || process.getuid?.() !== 0)
-    throw new Error("--boot needs Linux, and root. Without it, the sandbox needs neither.");
-  const missing = [];
-  for (const [program, debianPackage] of Object.entries(PREREQUISITES))
-    if (!(await run(["sh", "-c", `command -v ${program} || true`]))) missing.push(debianPackage);
-  if (missing.length > 0) throw new Error(`--boot needs more programs. Run: apt-get install ${missing.join(" ")}`);
-}
 
 /** The emulator and the host's API stay on this machine's loopback. Commands find them on the same ports inside. */
 async function openServices(

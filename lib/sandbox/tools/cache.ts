@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readlinkSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, resolve } from "node:path";
@@ -6,6 +7,11 @@ import { hasEnded, until } from "../processes";
 export function cacheFolder(): string {
   const { VIRTUAL_CLUSTERS_CACHE, XDG_CACHE_HOME } = process.env;
   return resolve(VIRTUAL_CLUSTERS_CACHE || join(XDG_CACHE_HOME || join(homedir(), ".cache"), "virtual-clusters"));
+}
+
+/** A short name for a cache entry, which changes when anything that went into the entry does. */
+export function fingerprint(...inputs: readonly unknown[]): string {
+  return createHash("sha256").update(JSON.stringify(inputs)).digest("hex").slice(0, 12);
 }
 
 /**

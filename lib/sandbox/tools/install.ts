@@ -1,12 +1,11 @@
-import { createHash } from "node:crypto";
 import { join } from "node:path";
 import { run } from "../processes";
-import { cached, cacheFolder, withLock } from "./cache";
+import { cached, cacheFolder, fingerprint, withLock } from "./cache";
 import { type ToolName, TOOLS } from "./catalog";
 import { micromamba } from "./micromamba";
 
-/** Runs a step that takes a while, and shows the user that it does. */
-export type Progress = <T>(title: string, step: () => Promise<T>) => Promise<T>;
+/** Runs a step that takes a while, and shows the user that it does. `state` says how far it has come. */
+export type Progress = <T>(title: string, step: () => Promise<T>, state?: () => string) => Promise<T>;
 
 export const silently: Progress = (_title, step) => step();
 
@@ -15,10 +14,13 @@ export interface InstallOptions {
   readonly signal?: AbortSignal;
 }
 
+export function toolEntry(name: ToolName): string {
+  return `tools/${name}-${fingerprint(TOOLS[name])}`;
+}
+
 /** The folder of a tool, with its programs in `bin`. It is installed on first use. */
 export function installTool(name: ToolName, { progress = silently, signal }: InstallOptions = {}): Promise<string> {
   const packages = TOOLS[name];
-  const pins = createHash("sha256").update(packages.join(" ")).digest("hex").slice(0, 8);
   const install = async (folder: string): Promise<void> => {
     const root = join(cacheFolder(), "micromamba");
     const create = [await micromamba(signal), "create", "--yes", "--quiet", "--prefix", folder, "--root-prefix", root];
@@ -27,7 +29,7 @@ export function installTool(name: ToolName, { progress = silently, signal }: Ins
     await withLock(`${root}.lock`, signal, () => run(command, { signal }));
   };
   const title = `Installing ${packages.join(", ")} from conda-forge (first use only)`;
-  return cached(`tools/${name}-${pins}`, (folder) => progress(title, () => install(folder)), signal);
+  return cached(toolEntry(name), (folder) => progress(title, () => install(folder)), signal);
 }
 
 /** The path of one program of a tool, such as `toolPath("kubernetes", "kubectl")`. */

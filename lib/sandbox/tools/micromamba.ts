@@ -4,6 +4,7 @@ import { delimiter, join } from "node:path";
 import { cached } from "./cache";
 
 const RELEASE = "2.9.0-0";
+export const MICROMAMBA_ENTRY = `tools/micromamba-${RELEASE}`;
 const RELEASES = "https://github.com/mamba-org/micromamba-releases/releases/download";
 
 const PLATFORMS: Readonly<Record<string, string>> = {
@@ -20,7 +21,7 @@ export async function micromamba(signal?: AbortSignal): Promise<string> {
     .map((folder) => join(folder, "micromamba"))
     .find(existsSync);
   if (installed) return installed;
-  return join(await cached(`tools/micromamba-${RELEASE}`, (to) => download(to, signal), signal), "micromamba");
+  return join(await cached(MICROMAMBA_ENTRY, (to) => download(to, signal), signal), "micromamba");
 }
 
 async function download(folder: string, signal?: AbortSignal): Promise<void> {

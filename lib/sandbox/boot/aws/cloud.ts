@@ -1,11 +1,16 @@
 import { credentialsFor, DEFAULT_ACCOUNT, DEFAULT_REGION } from "../../aws/accounts";
 import { accountOf } from "../../aws/calls";
-import type { Handler } from "../../aws/handler";
+import type { AwsRequest, Handler } from "../../aws/handler";
 
 /** One region of one account. */
 export interface Scope {
   readonly account: string;
   readonly region: string;
+}
+
+/** One call of a Query or JSON API. */
+export interface RecordedCall extends Pick<AwsRequest, "service" | "action" | "region"> {
+  readonly params: Readonly<Record<string, string>>;
 }
 
 /** The service whose answers may change when a service is written to. */
@@ -23,6 +28,10 @@ process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = "true";
 export class Cloud {
   public endpoint = "";
   public onChange = (): void => undefined;
+  /** The calls that were made with each role's credentials from the Pod Identity agent or the metadata service. */
+  public readonly calls = new Map<string, RecordedCall[]>();
+  /** The role that each of those access keys belongs to. */
+  public readonly roles = new Map<string, string>();
   private readonly known = new Map<string, Scope>();
   private readonly answers = new Map<string, Map<string, Promise<unknown>>>();
   private readonly clients = new Map<unknown, Map<string, unknown>>();
@@ -33,6 +42,7 @@ export class Cloud {
   }
 
   public readonly observer: Handler = async (request, next) => {
+    this.record(request);
     const response = await next(request);
     const service = AFFECTED[request.service];
     if (!service || request.method === "GET" || /^(Describe|Get|List)/.test(request.action)) return response;
@@ -70,6 +80,14 @@ export class Cloud {
   /** The same for a list, from every scope. */
   public async everywhere<T>(service: string, read: (cloud: Cloud, scope: Scope) => Promise<T[]>): Promise<T[]> {
     return (await Promise.all(this.scopes.map((scope) => this.remember(service, scope, read)))).flat();
+  }
+
+  private record({ accessKeyId, service, action, region, params }: AwsRequest): void {
+    const role = this.roles.get(accessKeyId);
+    if (!role) return;
+    const calls = this.calls.get(role) ?? [];
+    this.calls.set(role, calls);
+    calls.push({ service, action, region, params: Object.fromEntries(params) });
   }
 }
 

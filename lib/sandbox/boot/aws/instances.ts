@@ -2,8 +2,8 @@ import { type IncomingMessage, request as forward } from "node:http";
 import type { AddressInfo } from "node:net";
 import { buffer } from "node:stream/consumers";
 import { gunzipSync } from "node:zlib";
-import { EC2Client, TerminateInstancesCommand } from "@aws-sdk/client-ec2";
-import { KUBERNETES_RELEASES, type KubernetesMinor } from "../../../core/versions";
+import { EC2Client, ModifyInstanceAttributeCommand, TerminateInstancesCommand } from "@aws-sdk/client-ec2";
+import type { KubernetesVersion } from "../../../core/versions";
 import { credentialScope } from "../../aws/calls";
 import { type Handler, replaceInBody } from "../../aws/handler";
 import { AWS_URL, METADATA_ADDRESS, SERVICES_ADDRESS } from "../addresses";
@@ -73,6 +73,9 @@ export class Instances {
   private async launch(instance: RunningInstance, image?: MachineImage): Promise<Machine> {
     const { InstanceId: name = "", SubnetId: subnetId = "", PrivateIpAddress: address, scope } = instance;
     const { userData, groupIds, hasPublicAddress, role } = await describeLaunch(this.cloud, instance);
+    // The cloud controller finds a node's security group by its instance, to which the emulator does not copy it.
+    const groups = new ModifyInstanceAttributeCommand({ InstanceId: name, Groups: [...groupIds] });
+    if (groupIds.length > 0) await this.cloud.client(EC2Client, scope).send(groups);
     const metadata = metadataService(instance, () => attachment.link.mac, role);
     const serve = httpService((request) =>
       request.headers.host === METADATA_ADDRESS ? metadata(request) : this.callAws(attachment, request),
@@ -110,8 +113,8 @@ export class Instances {
 }
 
 /** The Kubernetes version that a pool's user data asks for, so that it finds its software on the image. */
-function versionIn(userData: Buffer): KubernetesMinor | undefined {
+function versionIn(userData: Buffer): KubernetesVersion | undefined {
   const isGzip = userData[0] === 0x1f;
-  const asked = /kubernetesVersion\W+(\d+\.\d+)/.exec(String(isGzip ? gunzipSync(userData) : userData))?.[1];
-  return asked && asked in KUBERNETES_RELEASES ? (asked as KubernetesMinor) : undefined;
+  const text = String(isGzip ? gunzipSync(userData) : userData);
+  return /kubernetesVersion\W+(\d[\d.]+)/.exec(text)?.[1] as KubernetesVersion | undefined;
 }

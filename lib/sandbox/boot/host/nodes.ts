@@ -4,15 +4,17 @@ import { DEFAULT_KUBERNETES_VERSION, pinnedImages } from "../../../core/versions
 import { DEFAULT_REGION } from "../../aws/accounts";
 import type { KubeClient } from "../../host/client";
 import { until } from "../../processes";
-import type { InstallOptions } from "../../tools/install";
+import { type InstallOptions, toolPath } from "../../tools/install";
 import { HOST_API, HOST_PREFIX, SERVICES_ADDRESS } from "../addresses";
 import type { Enclosure } from "../enclosure";
 import type { FileTree } from "../file-tree";
 import type { Fleet } from "../machine/fleet";
-import { kubernetesPrograms } from "../machine/system";
 import { Link } from "../network/link";
 import { HOST_SEGMENT } from "../network/router";
 import { DNS_SERVICE_ADDRESS } from "./services";
+
+/** That of the host's API server, which every sandbox has prebuilt. */
+const HOST_VERSION = "1.34";
 
 /** The machines that are the host cluster's nodes. As on EKS, their pods have addresses of the host's VPC. */
 export class HostNodes {
@@ -34,7 +36,6 @@ export class HostNodes {
     const zone = DEFAULT_REGION + "abc"[index % 3];
     await this.enclosure.ip([`route add ${pods} via ${address}`]);
     const link = new Link(this.enclosure, HOST_SEGMENT);
-    const { node } = await kubernetesPrograms(DEFAULT_KUBERNETES_VERSION, this.options);
     const files = {
       ...link.lease(`${address}/24`, `${HOST_PREFIX}.1`, SERVICES_ADDRESS),
       ...this.configuration(pods),
@@ -45,11 +46,11 @@ export class HostNodes {
       ]),
       ...processors(),
       ...unit("kube-proxy", [`ExecStart=kube-proxy ${KUBE_PROXY_FLAGS} --cluster-cidr=${pods}`]),
-      "/usr/local/bin/kube-proxy": { copy: `${node}/kube-proxy` },
+      "/usr/local/bin/kube-proxy": { copy: await toolPath("kubernetes", "kube-proxy") },
       "/etc/hostname": `${name}\n`,
       "/etc/cloud/cloud-init.disabled": "",
     };
-    const machine = await this.fleet.start({ name, link, files });
+    const machine = await this.fleet.start({ name, link, files }, HOST_VERSION);
     const path = `/api/v1/nodes/${name}`;
     await until(`${name} to be ready`, async () => {
       this.options.signal?.throwIfAborted();

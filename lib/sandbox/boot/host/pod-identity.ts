@@ -4,7 +4,7 @@ import type { SeededHost } from "../../runtime";
 import type { Cloud } from "../aws/cloud";
 import { roleCredentials } from "../aws/role-credentials";
 import type { Reply } from "../http";
-import { reviewToken } from "../stand-ins/token-review";
+import { reviewToken } from "./token-review";
 
 /** Plays the EKS Pod Identity agent: it trades a pod's token for the credentials of its service account's role. */
 export async function podIdentityAgent(host: SeededHost, cloud: Cloud, request: IncomingMessage): Promise<Reply> {

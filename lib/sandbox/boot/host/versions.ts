@@ -1,4 +1,4 @@
-import { KUBERNETES_RELEASES, type KubernetesMinor, pinnedImages } from "../../../core/versions";
+import type { KubernetesVersion } from "../../../core/versions";
 import type { KubeClient, KubeObject } from "../../host/client";
 import type { Fleet } from "../machine/fleet";
 
@@ -14,8 +14,9 @@ export function addVersionsOnDemand(
   report: (error: unknown) => void,
 ): void {
   client.watch<Pod>("/api/v1/pods", signal, ({ spec }) => {
-    for (const version of Object.keys(KUBERNETES_RELEASES) as KubernetesMinor[])
-      if (spec.containers.some(({ image }) => image === pinnedImages(version).apiServer))
-        fleet.addKubernetes(version).catch(report);
+    for (const { image } of spec.containers) {
+      const release = /\/kube-apiserver:v([\d.]+)$/.exec(image)?.[1];
+      if (release) fleet.addKubernetes(release as KubernetesVersion).catch(report);
+    }
   });
 }

@@ -73,7 +73,8 @@ export async function writeArchive(
 }
 
 function configuration({ entrypoint, args, user = "0" }: ResolvedImage, layers: readonly Blob[]): object {
-  const Env = ["PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", `AWS_ENDPOINT_URL=${AWS_URL}`];
+  const path = "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
+  const Env = [path, `AWS_ENDPOINT_URL=${AWS_URL}`, "AWS_EC2_METADATA_DISABLED=true"];
   return {
     os: "linux",
     architecture: process.arch === "x64" ? "amd64" : process.arch,

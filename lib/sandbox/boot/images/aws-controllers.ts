@@ -1,28 +1,34 @@
 import { readFileSync } from "node:fs";
 import type { Images } from "../../../core/versions";
 import { standIn } from "../assets";
-import { type Contents, played, script } from "./image";
+import type { Programs } from "../programs";
+import { type Contents, holding, played, script } from "./image";
+import type { BaseLayers } from "./layers";
 
-/** Stand-ins for the controllers in lib/addons. */
-export function awsControllerImages(): Partial<Record<keyof Images, Contents>> {
+/** The images of the controllers in lib/addons. */
+export function awsControllerImages(
+  { built }: Programs,
+  { busybox, node }: BaseLayers,
+): Partial<Record<keyof Images, Contents>> {
   const idle = (path: string): Contents => ({
-    layers: ["busybox"],
+    layers: [busybox],
     files: { [path]: script("idle-sidecar"), "/.stand-in/www/healthz/leader-election": "ok" },
     entrypoint: [path],
   });
+  const cloud = "/bin/aws-cloud-controller-manager";
   const driver = "/bin/aws-ebs-csi-driver";
   return {
-    cloudController: played("/bin/aws-cloud-controller-manager", "cloud-controller"),
-    autoscaler: { ...played("/cluster-autoscaler", "autoscaler"), user: "65532" },
+    cloudController: built ? holding(cloud, built.cloudController) : played(cloud, "cloud-controller", [node]),
+    autoscaler: { ...played("/cluster-autoscaler", "autoscaler", [node]), user: "65532" },
     ebsDriver: {
-      layers: ["node", "busybox"],
+      layers: [node, busybox],
       files: {
         [driver]: script("ebs-driver"),
         "/.stand-in/controller.js": readFileSync(standIn("ebs-driver"), "utf8"),
       },
       entrypoint: [driver],
     },
-    csiProvisioner: played("/csi-provisioner", "csi-provisioner"),
+    csiProvisioner: played("/csi-provisioner", "csi-provisioner", [node]),
     csiAttacher: idle("/csi-attacher"),
     csiResizer: idle("/csi-resizer"),
     csiRegistrar: idle("/csi-node-driver-registrar"),

@@ -10,16 +10,15 @@ import {
   writeFileSync,
 } from "node:fs";
 import { basename, join } from "node:path";
-import type { KubernetesMinor } from "../../../core/versions";
+import { assembledEntry } from "../../pins";
 import { run } from "../../processes";
-import { cached, cacheFolder } from "../../tools/cache";
+import { cached, cacheFolder, fingerprint } from "../../tools/cache";
 import { type InstallOptions, silently } from "../../tools/install";
-import { asset, fingerprint } from "../assets";
+import { asset } from "../assets";
 import { debianSystem } from "../machine/system";
 import { type Blob, packLayer, type ResolvedImage, writeArchive } from "./archive";
-import { standardImages } from "./catalog";
 import type { ImageSpec } from "./image";
-import { fillLayer, type LayerName, recipe } from "./layers";
+import { fillLayer } from "./layers";
 
 /** Where a machine finds the stores that its own links into. */
 export const STORES_IN_MACHINE = "/var/lib/image-stores";
@@ -30,7 +29,7 @@ const IMMUTABLE = [BLOBS, "io.containerd.snapshotter.v1.overlayfs/snapshots"];
 const DATABASES = ["io.containerd.metadata.v1.bolt/meta.db", "io.containerd.snapshotter.v1.overlayfs/metadata.db"];
 
 export function storesFolder(): string {
-  return join(cacheFolder(), "boot/image-stores");
+  return join(cacheFolder(), assembledEntry(), "image-stores");
 }
 
 /** Makes a /var/lib/containerd with all of a store's images, at the cost of two small files and some links. */
@@ -56,13 +55,13 @@ export function cloneStore(store: string, target: string): void {
 export class ImageStore {
   private constructor(
     public readonly folder: string,
-    private readonly blobs: Partial<Record<LayerName, Blob>>,
+    /** The large layers, by their fingerprints. */
+    private readonly blobs: Readonly<Record<string, Blob>>,
     private readonly options: InstallOptions,
   ) {}
 
-  /** A store with the stand-in images of these versions. */
-  public static async of(versions: readonly KubernetesMinor[], options: InstallOptions): Promise<ImageStore> {
-    const sets = versions.map(standardImages);
+  /** A store with these sets of images. */
+  public static async of(sets: readonly (readonly ImageSpec[])[], options: InstallOptions): Promise<ImageStore> {
     let store = new ImageStore("", {}, options);
     for (const images of sets) store = await store.withLayersOf(images);
     for (const images of sets) store = await store.with(images);
@@ -73,7 +72,7 @@ export class ImageStore {
   public resolve(images: readonly ImageSpec[]): ResolvedImage[] {
     return images.map((image) => ({
       ...image,
-      layers: (image.layers ?? []).flatMap((name) => this.blobs[name] ?? []),
+      layers: (image.layers ?? []).flatMap((layer) => this.blobs[fingerprint(layer)] ?? []),
     }));
   }
 
@@ -95,20 +94,22 @@ export class ImageStore {
   }
 
   private async withLayersOf(images: readonly ImageSpec[]): Promise<ImageStore> {
-    const missing = [...new Set(images.flatMap(({ layers = [] }) => layers))].filter((name) => !this.blobs[name]);
+    const all = new Map(images.flatMap(({ layers = [] }) => layers.map((layer) => [fingerprint(layer), layer])));
+    const missing = [...all].filter(([name]) => !this.blobs[name]);
     if (missing.length === 0) return this;
-    const recipes = await Promise.all(missing.map(async (name) => [name, await recipe(name, this.options)] as const));
     // Unpacking these now only saves time later, so they are no part of the store's name.
-    const stacks = [...new Set(images.map(({ layers = [] }) => layers.join(" ")))].filter(Boolean);
-    return this.extend(recipes, async (archive) => {
+    const stacks = [...new Set(images.map(({ layers = [] }) => layers.map((it) => fingerprint(it)).join(" ")))].filter(
+      Boolean,
+    );
+    return this.extend(missing, async (archive) => {
       const blobs = { ...this.blobs };
-      for (const [name, contents] of recipes) {
-        await fillLayer(`${archive}.layer`, contents);
+      for (const [name, layer] of missing) {
+        await fillLayer(`${archive}.layer`, layer, await debianSystem(this.options));
         blobs[name] = await packLayer(archive, `${archive}.layer`);
       }
       const holders = stacks.map((stack) => ({
         name: `sandbox.test/layers:${fingerprint(stack)}`,
-        layers: stack.split(" ").flatMap((name) => blobs[name as LayerName] ?? []),
+        layers: stack.split(" ").flatMap((name) => blobs[name] ?? []),
       }));
       await writeArchive(archive, holders);
       return blobs;
@@ -129,8 +130,8 @@ export class ImageStore {
       await run([...apart, ...script], { signal });
       rmSync(archive);
     };
-    const name = `boot/image-stores/${fingerprint(basename(this.folder), key)}`;
-    const title = "Unpacking stand-in images (first use only)";
+    const name = `${assembledEntry()}/image-stores/${fingerprint(basename(this.folder), key)}`;
+    const title = "Unpacking container images (first use only)";
     const folder = await cached(name, (target) => progress(title, () => unpack(target)), signal);
     return new ImageStore(folder, JSON.parse(readFileSync(join(folder, "layers.json"), "utf8")), this.options);
   }

@@ -67,6 +67,11 @@ export class Machine {
     return this.hardware.enclosure.command(this.runc("exec", ...env, this.name, ...command));
   }
 
+  /** Loads nftables rules into its network. */
+  public async filter(ruleset: string): Promise<void> {
+    await this.hardware.enclosure.nft(ruleset, this.spec.link.namespace);
+  }
+
   public async reboot(): Promise<void> {
     await this.hardware.enclosure.run(this.runc("kill", this.name, REBOOT_SIGNAL));
   }

@@ -2,13 +2,12 @@ import { AWS_PORT, METADATA_ADDRESS, SERVICES_ADDRESS } from "../addresses";
 
 const ESTABLISHED = "ct state established,related accept";
 
-/** One permission of a security group or a network policy, with what it selects turned into addresses. */
+/** One permission of a security group, with what it selects turned into addresses. */
 export interface Permission {
   /** As EC2 gives it: a name, a number, or "-1" for all. */
   readonly protocol: string;
   readonly ports?: readonly [number, number];
   readonly peers: readonly string[];
-  readonly except?: readonly string[];
 }
 
 export interface Member {
@@ -36,13 +35,6 @@ export interface VpcRules {
   /** The addresses of internal load balancers: this VPC's, and the others'. */
   readonly ownBalancers: readonly string[];
   readonly foreignBalancers: readonly string[];
-}
-
-/** A side that has no permissions at all is open. */
-export interface PodRules {
-  readonly address: string;
-  readonly ingress?: readonly Permission[];
-  readonly egress?: readonly Permission[];
 }
 
 /** A listener of a load balancer. */
@@ -98,22 +90,12 @@ export function internetRuleset(listeners: readonly Forwarding[]): string {
   });
 }
 
-/** The rules of a host node, which routes every packet of its pods, after kube-proxy has resolved a Service. */
-export function podRuleset(pods: readonly PodRules[]): string {
-  const guards = pods.flatMap(({ address, ingress, egress }) => [
-    ...(egress ? [guard(`ip saddr ${address}`, egress, "ip daddr")] : []),
-    ...(ingress ? [guard(`ip daddr ${address}`, ingress, "ip saddr")] : []),
-  ]);
-  return table([chain("forward", "filter", 0, [ESTABLISHED, ...guards])]);
-}
-
 /** Like a security group, it drops what no permission admits. */
 function guard(match: string, permissions: readonly Permission[], peer: string): string {
-  const rules = permissions.flatMap(({ protocol, ports, peers, except = [] }) => {
+  const rules = permissions.flatMap(({ protocol, ports, peers }) => {
     const range = ports && ["tcp", "udp", "6", "17"].includes(protocol) ? `th dport ${ports.join("-")}` : "";
     const traffic = protocol === "-1" ? "" : `ip protocol ${protocol} ${range}`;
-    const holes = except.map((cidr) => `${peer} != ${cidr}`).join(" ");
-    return peers.map((address) => `${peer} ${address} ${holes} ${traffic} return`);
+    return peers.map((address) => `${peer} ${address} ${traffic} return`);
   });
   return `${match} jump {\n${[...rules, "drop"].join("\n")}\n}`;
 }

@@ -7,22 +7,18 @@ import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { TRUST } from "../../../keeper/kube-api";
 import { splice } from "../splice";
-import { healthy, serveProbes } from "./health";
+import { serveProbes } from "./health";
 import { logError, program } from "./program";
 
 const FLAGS = {
   "proxy-server-host": "127.0.0.1",
   "proxy-server-port": "8091",
   "ca-cert": "",
-  "service-account-token-path": "",
-  "agent-id": "",
   "health-server-host": "",
   "health-server-port": "8093",
-  "sync-forever": false,
-  "keepalive-time": "1h",
 };
 
-program(FLAGS, async (flags) => {
+async function main(flags: typeof FLAGS): Promise<void> {
   const servers = new Set<unknown>();
   let expected = 1;
 
@@ -32,13 +28,11 @@ program(FLAGS, async (flags) => {
     const session = connect(url, { ...TRUST, ca: readFileSync(flags["ca-cert"]) }).on("error", () => undefined);
     let kept = false;
     try {
-      const authorization = `Bearer ${readFileSync(flags["service-account-token-path"], "utf8")}`;
-      const orders = session.request({ ":method": "POST", ":path": "/agent", authorization });
+      const orders = session.request({ ":method": "POST", ":path": "/agent" });
       const [answer] = (await once(orders, "response", { signal: AbortSignal.timeout(10_000) })) as [
         IncomingHttpHeaders,
       ];
-      const { ":status": status, "server-id": id, "server-count": count } = answer;
-      if (Number(status) !== 200) throw new Error(`The server answered ${status}.`);
+      const { "server-id": id, "server-count": count } = answer;
       expected = Number(count);
       kept = !servers.has(id);
       if (!kept) return;
@@ -54,12 +48,14 @@ program(FLAGS, async (flags) => {
   }
 
   const health = `${flags["health-server-host"]}:${flags["health-server-port"]}`;
-  await serveProbes(health, { "/healthz": healthy, "/readyz": () => servers.size > 0 });
-  for (let round = 0; ; round++) {
-    if (servers.size < expected || (flags["sync-forever"] && round % 10 === 0)) await findServer().catch(logError);
+  await serveProbes(health, { "/readyz": () => servers.size > 0 });
+  for (;;) {
+    if (servers.size < expected) await findServer().catch(logError);
     await sleep(1000);
   }
-});
+}
+
+program(FLAGS, main, "ignore");
 
 function dial(session: ClientHttp2Session, order: string): void {
   const [id, target] = order.split(" ");

@@ -4,11 +4,13 @@ type Flags<Defaults> = { [Name in keyof Defaults]: Defaults[Name] extends boolea
 
 /**
  * Runs a stand-in with its flags, in Go's manner. It knows only those in `defaults`, and refuses the rest: a flag
- * that it ignored could be misspelt, or could matter, and a test would pass all the same.
+ * that it ignored could be misspelt, or could matter, and a test would pass all the same. Where the tests run the real
+ * program, which checks them, `others` may be "ignore".
  */
 export function program<Defaults extends Record<string, string | boolean>>(
   defaults: Defaults,
   main: (flags: Flags<Defaults>) => Promise<void>,
+  others: "refuse" | "ignore" = "refuse",
 ): void {
   // The first process of a container ignores a signal for which it has no handler.
   process.on("SIGTERM", () => process.exit());
@@ -18,7 +20,7 @@ export function program<Defaults extends Record<string, string | boolean>>(
     const isSwitch = (name: string): boolean => typeof defaults[name] === "boolean";
     const args = process.argv.slice(2).map((arg) => (isSwitch(arg.slice(2)) ? `${arg}=true` : arg));
     const options = Object.fromEntries(Object.keys(defaults).map((name) => [name, { type: "string" as const }]));
-    const given = Object.entries(parseArgs({ args, options }).values);
+    const given = Object.entries(parseArgs({ args, options, strict: others === "refuse" }).values);
     const values = given.map(([name, value]) => [name, isSwitch(name) ? value === "true" : value]);
     await main({ ...defaults, ...Object.fromEntries(values) });
   };

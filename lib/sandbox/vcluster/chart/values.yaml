@@ -1,3 +1,3 @@
 standIn:
-  etcdImage: registry.k8s.io/etcd:3.6.5-0
+  etcdImage: sandbox.test/etcd:1
   kubeadmImage: sandbox.test/kubeadm:1

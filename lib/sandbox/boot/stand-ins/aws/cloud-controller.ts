@@ -1,4 +1,4 @@
-// Plays AWS's cloud controller: it initializes and removes nodes, and gives Services emulated load balancers.
+// Plays AWS's cloud controller: it initializes and removes nodes. Services get no load balancers.
 import { readFileSync } from "node:fs";
 import { createServer } from "node:https";
 import { nodeAccountClients } from "../../../../keeper/node-account";
@@ -7,7 +7,6 @@ import { connectToApi } from "../connection";
 import { healthy, probes } from "../health";
 import { program } from "../program";
 import { takeLease } from "./lease";
-import { manageLoadBalancers } from "./load-balancers";
 import { manageNodes } from "./nodes";
 
 const YEAR_MS = 365 * 24 * 3600 * 1000;
@@ -38,7 +37,6 @@ program(FLAGS, async (flags) => {
   const aws = nodeAccountClients({ region, roleArn });
   await takeLease(api, "cloud-controller-manager");
   manageNodes(api, aws, region);
-  if (!flags.controllers.includes("-service-lb-controller")) manageLoadBalancers(api, aws, { clusterName, vpcId });
 
   // As Kubernetes' controllers do, it answers probes under a certificate of its own making.
   const key = newKey("ECDSA");
