@@ -60,6 +60,7 @@ export class PodTargets extends Construct {
 
     const service = namespace.addService(this, name, {
       selector: props.podLabels,
+      publishNotReadyAddresses: props.beforeReady,
       port: [{ port: targetPort, targetPort: String(targetPort) }],
     });
     const from = [{ securityGroup: { groupID: props.securityGroupId } }];

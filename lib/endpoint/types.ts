@@ -10,6 +10,8 @@ export interface Listener {
   readonly podLabels: Readonly<Record<string, string>>;
   /** A path that answers 200 over HTTPS when a pod can serve. @default - an open port is enough */
   readonly healthPath?: string;
+  /** Whether a pod gets connections as soon as it has an address. @default - only once it is ready */
+  readonly beforeReady?: boolean;
 }
 
 /** Where clients and nodes reach a control plane. */

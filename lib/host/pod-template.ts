@@ -18,6 +18,8 @@ export interface HttpProbe {
   readonly path: string;
   readonly port: number;
   readonly scheme?: "HTTP" | "HTTPS";
+  /** How long after the container's start it is first asked. @default 0 */
+  readonly delaySeconds?: number;
 }
 
 export interface Container {
@@ -167,6 +169,11 @@ function containerBlock(container: Container, isReadOnly: (volume: string) => bo
   };
 }
 
-function probe({ path, port, scheme }: HttpProbe, timing: ProbeBlock): ProbeBlock {
-  return { httpGet: { path, port: String(port), scheme }, timeoutSeconds: 10, ...timing };
+function probe({ path, port, scheme, delaySeconds }: HttpProbe, timing: ProbeBlock): ProbeBlock {
+  return {
+    httpGet: { path, port: String(port), scheme },
+    initialDelaySeconds: delaySeconds,
+    timeoutSeconds: 10,
+    ...timing,
+  };
 }

@@ -15,8 +15,8 @@ const each = (workloads: string[], needs: string[]) => Object.fromEntries(worklo
 const NEEDS = {
   nested: {
     etcd: ["an etcd peer"],
-    "api-server": ["etcd", "the API", "a webhook on the internet"],
-    ...each(["controller-manager", "scheduler", "csr-approver"], ["the API"]),
+    "api-server": ["etcd", "the API", "the tunnel", "a webhook on the internet"],
+    ...each(["controller-manager", "scheduler", "csr-approver", "konnectivity"], ["the API"]),
     ...each([...KEEPERS, ...CONTROLLERS], ["the API", ...AWS]),
     ...each(["backup", "restore"], ["etcd", ...AWS]),
     renewals: ["the host's API"],
@@ -61,6 +61,7 @@ export function describePodFlows(sandbox: TestSandbox, names: () => Record<Engin
         engine === "nested"
           ? flows.service(names().nested, "api-server", 6443)
           : flows.service(names().vcluster, names().vcluster, 443),
+      "the tunnel": () => flows.service(names().nested, "konnectivity", 8090),
       etcd: () => flows.service(names().nested, "etcd", 2379),
       "an etcd peer": () => flows.service(names().nested, "etcd", 2380),
       AWS: () => ({ address: "52.94.0.10", port: 443 }),

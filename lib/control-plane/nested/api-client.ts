@@ -3,7 +3,7 @@ import { kubeconfig } from "../../core/kubeconfig";
 import type { Mountable } from "../../core/kubernetes";
 import { json } from "../../core/terraform";
 import type { HostNamespace } from "../../host/host-namespace";
-import type { IPki } from "../../pki/types";
+import type { CertificateRequest, IPki } from "../../pki/types";
 import { API_SERVER, API_SERVER_PORT, folder, tls } from "./layout";
 
 /** The volumes of a pod that calls the API, and the kubeconfig in them. */
@@ -33,8 +33,18 @@ export class ApiClients {
     this.kubeconfig = namespace.addConfigMap(scope, "kubeconfig", { kubeconfig: json(document) });
   }
 
-  public volumes(name: string, user: string): Record<string, Mountable> {
-    const client = this.pki.issue(`${name}-client`, { authority: "cluster", commonName: user, usages: ["client"] });
+  /** With `serves`, the certificate is also that of a server under those names. */
+  public volumes(
+    name: string,
+    user: string,
+    serves?: Pick<CertificateRequest, "dnsNames" | "ipAddresses">,
+  ): Record<string, Mountable> {
+    const client = this.pki.issue(`${name}-client`, {
+      authority: "cluster",
+      commonName: user,
+      usages: serves ? ["server", "client"] : ["client"],
+      ...serves,
+    });
     return { client, kubeconfig: this.kubeconfig };
   }
 }

@@ -9,21 +9,10 @@ import type { IPki } from "../../pki/types";
 import { authenticationFlags } from "../authentication";
 import { FORWARDER_ADDRESS } from "../node-forward";
 import type { ControlPlaneSettings } from "../types";
-import type { ApiClients } from "./api-client";
 import { encryptionConfig } from "./encryption";
 import type { Etcd } from "./etcd";
-import { EGRESS_SELECTOR, konnectivityServer } from "./konnectivity-server";
-import {
-  API_SERVER,
-  API_SERVER_PORT,
-  KONNECTIVITY_PORT,
-  KONNECTIVITY_SERVER_USER,
-  KUBELET_CLIENT_USER,
-  folder,
-  mounts,
-  replicasFor,
-  tls,
-} from "./layout";
+import { egressSelector } from "./konnectivity-server";
+import { API_SERVER, API_SERVER_PORT, KUBELET_CLIENT_USER, folder, mounts, replicasFor, tls } from "./layout";
 import { webhookEgress } from "./webhook-egress";
 
 const PROXY_CLIENT_USER = "front-proxy-client";
@@ -31,24 +20,29 @@ const PROXY_CLIENT_USER = "front-proxy-client";
 export interface ApiServerProps extends ControlPlaneSettings {
   readonly pki: IPki;
   readonly etcd: Etcd;
-  readonly clients: ApiClients;
   readonly requests?: Container["requests"];
   readonly auditPolicy: object | false;
   /** Flags that add to ours or replace them. */
   readonly extraFlags?: Readonly<Record<string, string>>;
 }
 
-/** The API server with its end of the Konnectivity tunnel, behind the endpoint. */
+/** The API server, behind the endpoint. */
 export class ApiServer extends Construct {
   public readonly workload: Deployment;
   public readonly encryption: Mountable;
+  /** Its certificate as a front proxy, which it also shows to the tunnel. */
+  public readonly proxyClient: Mountable;
 
   constructor(scope: Construct, id: string, props: ApiServerProps) {
     super(scope, id);
     const { namespace, endpoint, pki, etcd } = props;
     const labels = podLabels(API_SERVER);
-    const replicas = replicasFor(props);
     this.encryption = encryptionConfig(this, namespace);
+    this.proxyClient = pki.issue("proxy-client", {
+      authority: "proxy",
+      commonName: PROXY_CLIENT_USER,
+      usages: ["client"],
+    });
 
     const volumes: Record<string, Mountable> = {
       serving: servingCertificate(props),
@@ -58,11 +52,11 @@ export class ApiServer extends Construct {
         commonName: KUBELET_CLIENT_USER,
         usages: ["client"],
       }),
-      proxy: pki.issue("proxy-client", { authority: "proxy", commonName: PROXY_CLIENT_USER, usages: ["client"] }),
+      proxy: this.proxyClient,
       signing: pki.serviceAccountKey(),
       encryption: this.encryption,
       settings: namespace.addConfigMap(this, API_SERVER, {
-        "egress.json": json(EGRESS_SELECTOR),
+        "egress.json": json(egressSelector(namespace, tls("serving").ca, tls("proxy"))),
         ...(props.auditPolicy && { "audit.json": json(props.auditPolicy) }),
       }),
     };
@@ -71,7 +65,7 @@ export class ApiServer extends Construct {
       image: props.images.apiServer,
       command: ["/usr/local/bin/kube-apiserver", ...commandLine(props)],
       ports: { api: API_SERVER_PORT },
-      mounts: mounts(...Object.keys(volumes), "tunnel"),
+      mounts: mounts(...Object.keys(volumes)),
       requests: props.requests ?? { cpu: "250m", memory: "512Mi" },
       // A restart does not cure etcd, and would end every watch.
       liveness: { port: API_SERVER_PORT, scheme: "HTTPS", path: "/livez?exclude=etcd" },
@@ -82,15 +76,11 @@ export class ApiServer extends Construct {
     this.workload = new Deployment(this, "workload", {
       namespace,
       name: API_SERVER,
-      replicas,
+      replicas: replicasFor(props),
       zones: endpoint.zoneNames,
       terminationGraceSeconds: 45,
-      volumes: {
-        ...volumes,
-        ...props.clients.volumes("konnectivity", KONNECTIVITY_SERVER_USER),
-        tunnel: { emptyDir: {} },
-      },
-      containers: [apiServer, konnectivityServer(props.images.konnectivityServer, replicas)],
+      volumes,
+      containers: [apiServer],
       dependsOn: [
         etcd.workload.resource,
         webhookEgress(this, namespace),
@@ -100,11 +90,6 @@ export class ApiServer extends Construct {
           targetPort: API_SERVER_PORT,
           podLabels: labels,
           healthPath: "/readyz",
-        }),
-        ...endpoint.addListener("tunnel", {
-          port: KONNECTIVITY_PORT,
-          targetPort: KONNECTIVITY_PORT,
-          podLabels: labels,
         }),
       ],
     });

@@ -14,6 +14,7 @@ import { ApiServer } from "./api-server";
 import { DEFAULT_AUDIT_POLICY } from "./audit";
 import { controllerManager, csrApprover, scheduler } from "./controllers";
 import { Etcd } from "./etcd";
+import { KonnectivityServer } from "./konnectivity-server";
 import { API_SERVER_PORT, KONNECTIVITY_PORT } from "./layout";
 import { Metrics, type MetricsOptions } from "./metrics";
 import { API_SERVICE_ENDPOINTS } from "./objects/api-service";
@@ -77,7 +78,6 @@ export class NestedControlPlane extends Construct implements IControlPlane {
     this.apiServer = new ApiServer(this, "api-server", {
       ...settings,
       pki,
-      clients,
       etcd: this.etcd,
       requests: options.apiServerRequests,
       auditPolicy,
@@ -86,7 +86,13 @@ export class NestedControlPlane extends Construct implements IControlPlane {
     this.snapshots = () => etcdSnapshots({ ...settings, pki, etcd: this.etcd, apiServer: this.apiServer });
     if (options.metrics) new Metrics(this, "metrics", namespace, pki, options.metrics);
     const props = { ...settings, pki, clients, apiServer: this.apiServer };
-    this.ready = [controllerManager, scheduler, csrApprover].map((controller) => controller(this, props).resource);
+    const controllers = [controllerManager, scheduler, csrApprover].map((controller) => controller(this, props));
+    const tunnel = new KonnectivityServer(this, "konnectivity", {
+      ...settings,
+      clients,
+      proxyClient: this.apiServer.proxyClient,
+    });
+    this.ready = [...controllers, tunnel.workload].map(({ resource }) => resource);
     this.admin = adminAccess(pki, apiServerUrl(namespace));
     this.objects = [
       API_SERVICE_ENDPOINTS,
