@@ -1,12 +1,13 @@
 /**
- * The calls that the AWS controllers make, read from their source at the versions in `READ_AT`. None of them can run
- * here. When a pinned version changes, read its source again and change both.
+ * The calls that the AWS controllers make, read from their source at the versions in `READ_AT`. The boot tests also
+ * judge the calls that the real cloud controller makes; the others cannot run. When a pinned version changes, read its source again and change both.
  */
 import { type Call, requestTags, resourceTags } from "./iam";
 
 export const READ_AT = {
-  cloudController: ["v1.33.4", "v1.34.3"],
-  autoscaler: ["v1.33.3", "v1.34.2"],
+  cloudController: ["v1.33.4", "v1.34.3", "v1.35.2", "v1.36.1", "v1.37.0"],
+  // The last was read shortly before its release.
+  autoscaler: ["v1.33.3", "v1.34.2", "v1.35.1", "v1.36.1", "v1.37.0"],
   ebsDriver: ["v1.51.2"],
   csiProvisioner: ["v5.3.0"],
   csiAttacher: ["v4.10.0"],

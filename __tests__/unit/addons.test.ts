@@ -28,6 +28,18 @@ test("each pinned controller is one whose source was read", () => {
   expect(Object.fromEntries(Object.keys(READ_AT).map((image) => [image, [...new Set(tags(image))]]))).toEqual(READ_AT);
 });
 
+test.each([
+  ["1.34", true],
+  ["1.35", false],
+] as const)(
+  "in another account, the autoscaler of %s gets the variable that only the first SDK needs: %s",
+  (version, gets) => {
+    const sharing = { endpoint: { internal: true }, sharedWith: { account: "210987654321" } };
+    const synthesized = JSON.stringify(config({ ...sharing, kubernetesVersion: version }));
+    expect(synthesized.includes("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI")).toBe(gets);
+  },
+);
+
 describe("switches", () => {
   const plain = config();
 

@@ -3,6 +3,7 @@ import { Construct } from "constructs";
 import { type OidcOptions, resolveOidc } from "../control-plane/authentication";
 import type { ControlPlaneSettings } from "../control-plane/types";
 import { ConfigError, refuse, requireLiterals } from "../core/errors";
+import type { KubernetesVersion } from "../core/versions";
 import { type GroupBinding, groupBindings } from "./access/groups";
 import { Issuer, type IssuerOptions } from "./access/issuer";
 import { type ServiceAccountRole, type ServiceAccountRoleOptions, WorkloadIdentity } from "./access/workload-identity";
@@ -46,7 +47,9 @@ export interface AddonOptions {
   readonly access?: AccessOptions;
 }
 
-export interface AddonsProps extends AddonOptions, Omit<ControllerProps, "keeper"> {}
+export interface AddonsProps extends AddonOptions, Omit<ControllerProps, "keeper"> {
+  readonly kubernetesVersion: KubernetesVersion;
+}
 
 export type EngineSettings = Pick<
   ControlPlaneSettings,
@@ -97,14 +100,14 @@ export class Addons extends Construct {
   }
 
   public install(keeper: Keeper): void {
-    const { namespace, images, nodes, access } = this.props;
+    const { namespace, images, nodes, access, kubernetesVersion } = this.props;
     const shared = { namespace, images, nodes, keeper };
     const cloud = optionsOf(this.props.cloudController ?? true);
     const ebsCsi = optionsOf(this.props.ebsCsi ?? true);
     const autoscaler = optionsOf(this.props.autoscaler ?? true);
     this.cloudController = cloud && new CloudController(this, "cloud-controller", { ...cloud, ...shared });
     this.ebsCsi = ebsCsi && new EbsCsi(this, "ebs-csi", { ...ebsCsi, ...shared });
-    this.autoscaler = autoscaler && new Autoscaler(this, "autoscaler", { ...autoscaler, ...shared });
+    this.autoscaler = autoscaler && new Autoscaler(this, "autoscaler", { ...autoscaler, ...shared, kubernetesVersion });
 
     if (this.issuer) {
       this.issuer.publishBy(keeper);

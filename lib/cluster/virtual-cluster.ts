@@ -83,6 +83,7 @@ export class VirtualCluster extends Construct {
       ...props,
       namespace,
       images,
+      kubernetesVersion: resolved.kubernetesVersion,
       nodes: place,
     }));
     const settings = { ...resolved, ...addons.engineSettings, namespace, endpoint };

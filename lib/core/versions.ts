@@ -29,7 +29,7 @@ export const KUBERNETES_RELEASES = {
     oldestContainerd: "1.7",
     pause: "3.10.1",
     coreDns: "v1.13.1",
-    cloudController: "v1.35.3",
+    cloudController: "v1.35.2",
     autoscaler: "v1.35.1",
   },
   "1.36": {
@@ -38,7 +38,7 @@ export const KUBERNETES_RELEASES = {
     oldestContainerd: "2.0",
     pause: "3.10.2",
     coreDns: "v1.14.2",
-    cloudController: "v1.36.2",
+    cloudController: "v1.36.1",
     autoscaler: "v1.36.1",
   },
   "1.37": {
@@ -47,7 +47,7 @@ export const KUBERNETES_RELEASES = {
     oldestContainerd: "2.0",
     pause: "3.10.2",
     coreDns: "v1.14.6",
-    cloudController: "v1.37.1",
+    cloudController: "v1.37.0",
     autoscaler: "v1.37.0",
   },
 } as const;

@@ -1,6 +1,8 @@
 import type { Construct } from "constructs";
 import { integerProblem, refuse } from "../../core/errors";
 import { rule } from "../../core/rbac";
+import { minorNumber } from "../../core/version-checks";
+import type { KubernetesVersion } from "../../core/versions";
 import { type Container, flags } from "../../host/pod-template";
 import { userFlags } from "../../host/user-flags";
 import type { Deployment } from "../../host/workload";
@@ -22,7 +24,9 @@ export interface AutoscalerOptions {
   readonly flags?: Readonly<Record<string, string>>;
 }
 
-export interface AutoscalerProps extends ControllerProps, AutoscalerOptions {}
+export interface AutoscalerProps extends ControllerProps, AutoscalerOptions {
+  readonly kubernetesVersion: KubernetesVersion;
+}
 
 const MAX_LIMIT = 10_000_000;
 
@@ -76,9 +80,12 @@ export class Autoscaler extends Controller {
           ...userFlags(this, "flags", props.flags),
         }),
       ],
-      // Its SDK, the first for Go, takes a profile's credentials from Pod Identity only if this is set. It never uses
-      // the value. Newer SDKs would, so it is set for no other container.
-      env: this.remoteRoleArn === undefined ? undefined : { AWS_CONTAINER_CREDENTIALS_RELATIVE_URI: "/unused" },
+      // Before 1.35 its SDK is the first for Go, which takes a profile's credentials from Pod Identity only if this is
+      // set. That one never uses the value. Newer SDKs would.
+      env:
+        this.remoteRoleArn === undefined || minorNumber(props.kubernetesVersion) >= 35
+          ? undefined
+          : { AWS_CONTAINER_CREDENTIALS_RELATIVE_URI: "/unused" },
       requests: { cpu: "10m", memory: "96Mi" },
       liveness: { port: 8085, path: "/health-check" },
     };
