@@ -58,12 +58,12 @@ describe("by default", () => {
     expect(image.name).toMatch(/\/24\.04\/stable\/\d{8}\/amd64\//);
   });
 
-  test("the group names the template's numeric version, and leaves its size to AWS and the autoscaler", () => {
+  test("the group names the template's numeric version, and has a fixed size", () => {
     const [group] = groups;
     const { version } = group.mixed_instances_policy.launch_template.launch_template_specification;
     expect(version).toMatch(/\.latest_version\}$/);
     expect(group).toMatchObject({ min_size: 1, max_size: 1, suspended_processes: ["AZRebalance"] });
-    expect(group).not.toHaveProperty("desired_capacity");
+    expect(group.desired_capacity).toBe(1);
     expect(Object.keys(tags).filter((key) => key.includes("autoscaler"))).toEqual([]);
   });
 
@@ -273,7 +273,9 @@ test("long and odd ids give valid, distinct names and labels", () => {
   const config = synth(stack);
   for (const type of ["aws_launch_template", "aws_autoscaling_group", "aws_iam_instance_profile"]) {
     expect(
-      new Set(resources(config, type).map((it) => /^[a-z][a-z0-9-]{2,64}$/.exec(it.name ?? it.name_prefix)![0])).size,
+      new Set(
+        resources(config, type).map((it) => /^[a-z][a-z0-9-]{2,64}(?=$|\$\{)/.exec(it.name ?? it.name_prefix)![0]),
+      ).size,
     ).toBe(4);
   }
   expect(new Set(pools.map((it) => /^[a-z][a-z0-9-]{0,62}$/.exec(it.poolName)![0])).size).toBe(4);

@@ -13,6 +13,7 @@ import { synthShortcuts } from "../core/shortcuts";
 import { expr } from "../core/terraform";
 import { warnOfEndedSupport } from "../core/version-checks";
 import { PrivateLink } from "../endpoint/private-link";
+import { claimAgreedName } from "../identity/agreed-name";
 import type { IGrantable } from "../identity/policy";
 import { Role, trustRole } from "../identity/role";
 import { SecretReference } from "../identity/secret";
@@ -70,6 +71,7 @@ export class SharedCluster extends Construct {
       roleName: keeperRole.roleName,
       trust: [trustRole(this, keeperRole.trustedRoleArn)],
     });
+    claimAgreedName(keeper, keeperRole.roleName, region);
     for (const statement of keeperNodeStatements(this, clusterName, region)) keeper.addToPolicy(statement);
 
     const { issuerUrl } = handoff;
