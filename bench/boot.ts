@@ -1,4 +1,4 @@
-// The measures that need a booted sandbox (Linux, root).
+// The measures that need a booted sandbox (Linux, root, Go).
 import { setTimeout as sleep } from "node:timers/promises";
 import { AutoScalingClient, SetDesiredCapacityCommand } from "@aws-sdk/client-auto-scaling";
 import { TerraformOutput } from "cdktf";
@@ -17,6 +17,7 @@ const PROGRAMS = {
   apiServer: "/usr/local/bin/kube-apiserver ",
   controllerManager: "/usr/local/bin/kube-controller-manager ",
   scheduler: "/usr/local/bin/kube-scheduler ",
+  konnectivity: "/proxy-server ",
   keeper: " keep ",
 };
 
@@ -31,14 +32,14 @@ export interface BootFigures {
   readonly apiReadySeconds: Shares;
   /** From the start of cloud-init's first stage to the node's Ready condition: the median of three nodes, in turn. */
   readonly nodeReadySeconds: Shares;
-  /** The resident memory of the real programs, a minute after the deploy and before any node. Stand-ins are left out. */
+  /** The resident memory of the real programs, a minute after the deploy and before any node. */
   readonly idleMegabytes: Shares;
 }
 
 export async function measureBoot(): Promise<BootFigures> {
   const sandbox = new BootedSandbox();
   const watching = new AbortController();
-  await sandbox.start("--boot");
+  await sandbox.start("--from-source");
   try {
     const pods = timeToReady(connectToApi(sandbox.host.kubeconfig), "/api/v1/pods", watching.signal);
     const deployment = sandbox.stack((stack) => {

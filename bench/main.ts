@@ -1,8 +1,9 @@
-// `npm run bench [-- synth deploy boot]`: prints the table in docs/speed.md, or the named parts of it.
+// `npm run bench [-- synth deploy boot faults]`: prints the table in docs/speed.md, or the named parts of it.
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Shares, measureBoot, sum } from "./boot";
+import { measureFaults } from "./faults";
 import { type Cost, ROOT, measure, scratch } from "./measure";
 
 const CLI = "dist/cli/main.mjs";
@@ -88,9 +89,15 @@ async function boot(): Promise<void> {
   add("Idle control plane with its keeper", idleMegabytes, 450, " MB");
 }
 
+async function faults(): Promise<void> {
+  const { failoverSeconds, forgottenFlowSeconds } = await measureFaults();
+  row("No write, after etcd's leader and an API server die", "", failoverSeconds, 10, " s");
+  row("No webhook, after a NAT gateway forgets the tunnel", "", forgottenFlowSeconds, 45, " s");
+}
+
 async function main(chosen: string[]): Promise<void> {
   console.log("| Measure | Measured | Result | Target | |\n| --- | --- | --- | --- | --- |");
-  for (const [name, part] of Object.entries({ synth, deploy, boot })) {
+  for (const [name, part] of Object.entries({ synth, deploy, boot, faults })) {
     if (chosen.length === 0 || chosen.includes(name)) await part();
   }
 }

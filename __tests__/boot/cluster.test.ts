@@ -7,18 +7,28 @@ import {
   DescribeAutoScalingGroupsCommand,
   SetDesiredCapacityCommand,
 } from "@aws-sdk/client-auto-scaling";
-import { DescribeInstancesCommand, EC2Client, GetConsoleOutputCommand } from "@aws-sdk/client-ec2";
+import {
+  DescribeInstancesCommand,
+  EC2Client,
+  GetConsoleOutputCommand,
+  TerminateInstancesCommand,
+} from "@aws-sdk/client-ec2";
 import { GetSecretValueCommand, SecretsManagerClient } from "@aws-sdk/client-secrets-manager";
 import { TerraformOutput } from "cdktf";
 import { HostCluster, VirtualCluster } from "cdktf-virtual-clusters";
 import { ETCD_PORTS } from "../../lib/control-plane/nested/layout";
+import { DEFAULT_KUBERNETES_VERSION, NODE_SOFTWARE } from "../../lib/core/versions";
 import { JOIN_FAILURE, POOL_TAG } from "../../lib/nodes/tags";
 import { SANDBOX_VARIABLE } from "../../lib/sandbox/environment";
 import { run } from "../../lib/sandbox/processes";
 import { ADDON_CHECKS, addAddonFixtures } from "../support/addon-checks";
 import { isReady, type TestCluster, TOOLBOX_IMAGE, useBootedSandbox } from "../support/boot";
+import { authorizations, taggedResources } from "../support/cloud-controller";
+import { deployedRole } from "../support/iam";
 import { stockMirror } from "../support/mirror";
 import { toolPath, until } from "../support/sandbox";
+import { TUNNEL_CHECKS } from "../support/tunnel-checks";
+import { installWebhook } from "../support/webhook";
 
 const JOINED = /virtual-clusters: joined/;
 const GAVE_UP = new RegExp(`${JOIN_FAILURE}.*\n`);
@@ -32,7 +42,10 @@ const tokens = new Set<string>();
 
 beforeAll(async () => {
   const software = await stockMirror(sandbox);
-  const tampered = { ...software, checksums: { amd64: { ...software.checksums.amd64, containerd: "0".repeat(64) } } };
+  const tampered = {
+    ...software,
+    checksums: { amd64: { ...software.checksums.amd64, containerd: { [NODE_SOFTWARE.containerd]: "0".repeat(64) } } },
+  };
   await sandbox.boot.chooseMachineImage({ image: "bare", tagged: "bare" });
 
   const deployment = sandbox.stack((stack) => {
@@ -56,7 +69,8 @@ beforeAll(async () => {
       joinTimeoutSeconds: 5,
     });
     const { clusterName: namespace, kubeconfigCommand } = cluster;
-    for (const [name, value] of Object.entries({ namespace, hostname, kubeconfigCommand }))
+    const cloudRole = cluster.addons.cloudController!.deployment.role.roleArn;
+    for (const [name, value] of Object.entries({ namespace, hostname, kubeconfigCommand, cloudRole }))
       new TerraformOutput(stack, name, { value });
   });
   outputs = await (await deployment.apply()).outputs();
@@ -80,6 +94,10 @@ describe("a pool of two nodes", () => {
     const nodes = await cluster.ready(2, "nodes");
     expect(nodes.map(({ metadata }) => metadata.name).sort()).toEqual((await instancesOf("general")).sort());
     expect(readFileSync(cluster.kubeconfig, "utf8")).toContain(`https://${outputs.hostname}`);
+    for (const { status } of nodes) {
+      expect(status.nodeInfo.kubeletVersion).toContain(`v${DEFAULT_KUBERNETES_VERSION}.`);
+      expect(status.nodeInfo.containerRuntimeVersion).toContain(`containerd://${NODE_SOFTWARE.containerd}`);
+    }
   });
 
   test("runs pods that reach each other across nodes", async () => {
@@ -154,6 +172,13 @@ describe("a pool of two nodes", () => {
 
 describe("the add-ons", () => {
   test.each(Object.entries(ADDON_CHECKS))("%s", (_, expectToHold) => expectToHold(sandbox, cluster));
+});
+
+describe("the tunnel, with one API server", () => {
+  beforeAll(() => installWebhook(cluster));
+  test.each(Object.entries(TUNNEL_CHECKS))("%s", (_, expectToHold) =>
+    expectToHold({ sandbox, cluster, namespace: outputs.namespace }),
+  );
 });
 
 describe("on the host", () => {
@@ -245,6 +270,62 @@ describe("a bare node, booted after the first token expired and before the contr
     await joinSecret();
     const [node] = await cluster.ready(1, "nodes", `--selector=${POOL_TAG}=bare`);
     expect(node.metadata.name).toBe(instance);
+  });
+});
+
+describe("the cloud controller", () => {
+  let known: Awaited<ReturnType<typeof taggedResources>>;
+
+  const nodeGroupRules = async () => {
+    const [id] = await instancesOf("general");
+    const { Reservations } = await sandbox.aws("ec2", "describe-instances", "--instance-ids", id);
+    const [{ GroupId }] = Reservations[0].Instances[0].SecurityGroups;
+    const { SecurityGroups } = await sandbox.aws("ec2", "describe-security-groups", "--group-ids", GroupId);
+    return SecurityGroups[0].IpPermissions;
+  };
+
+  test("deletes the Node of an instance that is gone", async () => {
+    const [node] = await instancesOf("bare");
+    await sandbox.client(EC2Client).send(new TerminateInstancesCommand({ InstanceIds: [node] }));
+    await resize("bare", 0);
+    await cluster.kubectl("wait", "--for=delete", "--timeout=5m", `node/${node}`);
+    const log = await sandbox.kubectl("logs", `--namespace=${outputs.namespace}`, "deployment/cloud-controller");
+    expect(log).toContain(`Deleting node ${node} because it does not exist in the cloud provider`);
+  });
+
+  test("makes a classic and a network load balancer, and removes all that belongs to them", async () => {
+    const before = Object.keys(await taggedResources(sandbox));
+    const rules = await nodeGroupRules();
+    const kinds = { classic: {}, network: { "service.beta.kubernetes.io/aws-load-balancer-type": "nlb" } };
+    for (const [name, annotations] of Object.entries(kinds)) {
+      const spec = { type: "LoadBalancer", ports: [{ port: 80 }] };
+      await cluster.apply({ apiVersion: "v1", kind: "Service", metadata: { name, annotations }, spec });
+      await until(`the ${name} one`, async () => (await cluster.get("service", name)).status.loadBalancer.ingress);
+    }
+    known = await taggedResources(sandbox);
+    expect(await nodeGroupRules()).not.toEqual(rules);
+    const made = Object.keys(known).filter((arn) => !before.includes(arn));
+    expect(made.map((arn) => /:([a-z-]+)\//.exec(arn)![1]).sort()).toEqual([
+      "listener",
+      "loadbalancer",
+      "loadbalancer",
+      "security-group",
+      "targetgroup",
+    ]);
+
+    await cluster.kubectl("delete", "service", ...Object.keys(kinds), "--timeout=5m");
+    expect(Object.keys(await taggedResources(sandbox))).toEqual(before);
+    expect(await nodeGroupRules()).toEqual(rules);
+  });
+
+  test("has made no call that its role does not allow", async () => {
+    const calls = await sandbox.boot.callsOf(outputs.cloudRole);
+    expect(calls.map(({ action }) => action)).toEqual(
+      expect.arrayContaining(["DescribeInstances", "CreateSecurityGroup", "CreateTargetGroup", "DeleteLoadBalancer"]),
+    );
+    const asked = new Map(calls.flatMap((call) => authorizations(call, known)).map((it) => [JSON.stringify(it), it]));
+    const role = await deployedRole(sandbox, outputs.cloudRole);
+    expect(await role.denied([...asked.values()])).toEqual([]);
   });
 });
 

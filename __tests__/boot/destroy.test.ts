@@ -1,4 +1,4 @@
-/** Two clusters in one VPC are destroyed, one with a dead control plane. Stand-ins play the AWS controllers. */
+/** Two clusters in one VPC are destroyed, one with a dead control plane. A stand-in plays the EBS driver. */
 import {
   CreateVolumeCommand,
   DescribeSecurityGroupsCommand,

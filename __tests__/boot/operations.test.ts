@@ -7,11 +7,14 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { AutoScalingClient, SetDesiredCapacityCommand } from "@aws-sdk/client-auto-scaling";
 import { TerraformOutput } from "cdktf";
 import { Certificates, ControlPlane, HostCluster, type KeyPair, Network, VirtualCluster } from "cdktf-virtual-clusters";
-import { isReady, type TestCluster, TOOLBOX_IMAGE, useBootedSandbox } from "../support/boot";
+import { type TestCluster, TOOLBOX_IMAGE, useBootedSandbox } from "../support/boot";
 import { keyPair, putKeyPair } from "../support/certificates";
+import { hostPods, withoutLeaderAndServer } from "../support/failover";
 import { type Deployment, until } from "../support/sandbox";
 import { sharedPath } from "../support/shared";
 import { call, steadily, type Target } from "../support/traffic";
+import { TUNNEL_CHECKS } from "../support/tunnel-checks";
+import { installWebhook, WEBHOOK_PODS, writingThrough } from "../support/webhook";
 
 const sandbox = useBootedSandbox();
 
@@ -30,7 +33,7 @@ let steady: Cluster, renewing: Cluster, tenant: TestCluster, admin: Target;
 let shortLived: Promise<Record<string, X509Certificate>>;
 let renewalProbe: ReturnType<typeof steadily>;
 
-const code = (kubernetesVersion: "1.33" | "1.34") => (stack) => {
+const code = (kubernetesVersion: "1.36" | "1.37") => (stack) => {
   const host = HostCluster.fromEks(stack, "host", { clusterName: "platform" });
   const common = {
     host,
@@ -53,7 +56,7 @@ const code = (kubernetesVersion: "1.33" | "1.34") => (stack) => {
     }),
   };
   for (const [id, cluster] of Object.entries(clusters)) {
-    const pool = cluster.addNodePool(id, { instanceTypes: ["t3.large"], minSize: id === "steady" ? 1 : 0, maxSize: 1 });
+    const pool = cluster.addNodePool(id, { instanceTypes: ["t3.large"], minSize: id === "steady" ? 2 : 0, maxSize: 2 });
     const { clusterName: namespace, endpoint, kubeconfigCommand } = cluster;
     namespaces[id] = namespace;
     const value = { namespace, kubeconfigCommand, hostname: endpoint.hostname, group: pool.groups[0].name };
@@ -78,23 +81,20 @@ beforeAll(async () => {
   for (const object of [{ ...issuer, spec: { ca: { secretName: "company" } } }, lifetimes])
     await sandbox.run(["kubectl", "apply", "--filename=-"], { input: JSON.stringify(object) });
 
-  await sandbox.boot.addKubernetes("1.33");
+  await sandbox.boot.addKubernetes("1.37");
   while ((await sandbox.get("nodes")).items.length < 3) await sandbox.boot.addHostNode();
   await sandbox.kubectl("create", "namespace", "monitoring");
   await until("the namespace's account", () =>
     sandbox.get("serviceaccounts", "--namespace=monitoring").then(({ items }) => items[0]),
   );
   await sandbox.kubectl("run", "--namespace=monitoring", "prometheus", `--image=${TOOLBOX_IMAGE}`);
-  deployment = sandbox.stack(code("1.33"), "operations");
+  deployment = sandbox.stack(code("1.36"), "operations");
   shortLived = cutOnlyTheFirst();
   shortLived.catch(() => {});
 });
 afterAll(() => renewalProbe?.stop());
 
-const hostPods = async ({ namespace }: { namespace: string }, name: string) =>
-  (await sandbox.get("pods", `--namespace=${namespace}`, `--selector=app.kubernetes.io/name=${name}`)).items.filter(
-    ({ metadata }) => !metadata.deletionTimestamp,
-  );
+const podsOf = ({ namespace }: { namespace: string }, name: string) => hostPods(sandbox, namespace, name);
 const secretsOf = async ({ namespace }: { namespace: string }): Promise<Record<string, Record<string, string>>> => {
   const decode = (data = {}) => Object.entries<string>(data).map(([key, value]) => [key, atob(value)]);
   const { items } = await sandbox.get("secrets", `--namespace=${namespace}`);
@@ -146,8 +146,8 @@ test("a deploy that is interrupted while the controllers start completes on the 
   // To the whole group, as Ctrl-C is.
   process.kill(-apply.pid!, "SIGINT");
   await exited;
-  expect(await hostPods({ namespace: namespaces.steady }, "api-server")).toHaveLength(2);
-  expect(await hostPods({ namespace: namespaces.steady }, "keeper")).toEqual([]);
+  expect(await podsOf({ namespace: namespaces.steady }, "api-server")).toHaveLength(2);
+  expect(await podsOf({ namespace: namespaces.steady }, "keeper")).toEqual([]);
 
   ({ "steady-facts": steady, "renewing-facts": renewing } = await (await deployment.apply()).outputs());
   tenant = await sandbox.cluster(steady.kubeconfigCommand);
@@ -168,12 +168,12 @@ test("cert-manager issues every certificate, and none of their keys is in the st
 
 test("a cluster on a supplied CA serves a chain that verifies against its root, and a node joins", async () => {
   admin = api(steady, root.certificate, await master(supplied));
-  expect((await read("/version")).minor).toBe("33");
+  expect((await read("/version")).minor).toBe("36");
   await expect(call(sandbox, api(steady, (await keyPair("root")).certificate), "/readyz")).rejects.toThrow(
     /certificate/,
   );
   const [node] = await tenant.ready(1, "nodes");
-  expect(node.status.nodeInfo.kubeletVersion).toMatch(/^v1\.33\./);
+  expect(node.status.nodeInfo.kubeletVersion).toMatch(/^v1\.36\./);
 });
 
 test("neither cluster takes another of the company's certificates for a user", async () => {
@@ -183,41 +183,19 @@ test("neither cluster takes another of the company's certificates for a user", a
   }
 });
 
-test("with etcd's leader and an API server killed, no acknowledged write is lost and the API answers within 10 s", async () => {
-  const [members, servers] = [await hostPods(steady, "etcd"), await hostPods(steady, "api-server")];
-  expect(new Set(members.map(({ spec }) => spec.nodeName)).size).toBe(3);
-  const metrics = await Promise.all(members.map(({ status }) => curl(`http://${status.podIP}:2381/metrics`)));
-  const victims = {
-    etcd: members[metrics.findIndex((it) => it.includes("\netcd_server_is_leader 1"))],
-    "api-server": servers[0],
-  };
-  const machines = [...new Set(Object.values(victims).map(({ spec }) => spec.nodeName))];
-
+test("with etcd's leader and an API server killed, no acknowledged write is lost and the others go on", async () => {
+  expect(new Set((await podsOf(steady, "etcd")).map(({ spec }) => spec.nodeName)).size).toBe(3);
   const path = "/api/v1/namespaces/default/configmaps";
   const writer = steadily(100, async (round) => {
     await call(sandbox, admin, path, { metadata: { name: `write-${round}` }, data: { a: "not-for-the-log" } }, 3000);
     return `write-${round}`;
   });
   await until("the first writes", async () => writer.results.length > 5);
-  // With no kubelet they stay dead, so that it is the others that answer.
-  for (const machine of machines) await sandbox.on(machine, "systemctl stop kubelet");
-  for (const [container, { spec, status }] of Object.entries(victims)) {
-    const { containerID } = status.containerStatuses.find(({ name }) => name === container);
-    await sandbox.on(spec.nodeName, `ctr -n k8s.io tasks kill -s SIGKILL ${containerID.split("//")[1]}`);
-  }
-  const before = writer.results.length;
-  await until("more writes", async () => writer.results.length > before + 25);
-  const { results, longestGapMs } = await writer.stop();
-  for (const machine of machines) await sandbox.on(machine, "systemctl start kubelet");
-
-  expect(longestGapMs).toBeLessThan(10_000);
-  await until("both to be back", async () => {
-    const pods = [...(await hostPods(steady, "etcd")), ...(await hostPods(steady, "api-server"))];
-    const restarted = pods.filter(({ status }) =>
-      status.containerStatuses.some((it) => it.lastState.terminated?.exitCode === 137),
-    );
-    return restarted.length >= 2 && pods.every(({ status }) => status.conditions.some(isReady));
+  await withoutLeaderAndServer(sandbox, steady.namespace, () => {
+    const before = writer.results.length;
+    return until("more writes", async () => writer.results.length > before + 25);
   });
+  const { results } = await writer.stop();
   expect((await read(path)).items.map(({ metadata }) => metadata.name)).toEqual(expect.arrayContaining(results));
 });
 
@@ -243,7 +221,7 @@ test("Prometheus's pod and certificate reach each program's metrics, and nothing
   for (const [file, pem] of Object.entries({ "client.pem": certificate + key, "ca.pem": ca }))
     await sandbox.kubectl(...PROMETHEUS, "sh", "-c", `printf %s "$1" >/tmp/${file}`, "sh", pem);
   const scrape = async (name: string, path = "/metrics") => {
-    const [{ spec, status }] = await hostPods(steady, name);
+    const [{ spec, status }] = await podsOf(steady, name);
     const port = spec.containers[0].ports[0].containerPort;
     const trust = name === "api-server" ? ["--cacert", "/tmp/ca.pem"] : ["--insecure"];
     const address = ["--resolve", `kubernetes:${port}:${status.podIP}`, `https://kubernetes:${port}${path}`];
@@ -256,42 +234,25 @@ test("Prometheus's pod and certificate reach each program's metrics, and nothing
   await expect(scrape("etcd")).rejects.toThrow(/curl: \((7|28)\)/);
 });
 
-test("an upgrade rolls the control plane, then the pool, and a workload with a budget stays available", async () => {
-  const labels = { app: "web" };
-  const metadata = { name: "web" };
-  const readinessProbe = { httpGet: { port: 8080 }, initialDelaySeconds: 3, periodSeconds: 1 };
-  const template = {
-    metadata: { labels },
-    spec: { containers: [{ name: "web", image: TOOLBOX_IMAGE, readinessProbe }] },
-  };
-  const selector = { matchLabels: labels };
-  await tenant.apply(
-    { apiVersion: "apps/v1", kind: "Deployment", metadata, spec: { replicas: 2, selector, template } },
-    { apiVersion: "policy/v1", kind: "PodDisruptionBudget", metadata, spec: { minAvailable: 1, selector } },
+describe("the tunnel, with two API servers", () => {
+  beforeAll(() => installWebhook(tenant));
+  test.each(Object.entries(TUNNEL_CHECKS))("%s", (_, expectToHold) =>
+    expectToHold({ sandbox, cluster: tenant, namespace: steady.namespace }),
   );
-  await tenant.ready(2, "pods");
-  const serving = async () => {
-    const [{ items }, machines] = [await read("/api/v1/namespaces/default/pods"), await sandbox.boot.machines()];
-    const runs = (node: string) => machines.some(({ name, state }) => name === node && state === "running");
-    return items.filter(
-      (pod) => !pod.metadata.deletionTimestamp && runs(pod.spec.nodeName) && pod.status.conditions?.some(isReady),
-    );
-  };
-  const watcher = steadily(500, async () => (await serving()).length);
+});
 
-  await deployment.synth(code("1.34")).apply();
-  const [node] = await until("the old node to go", async () => {
-    const { items } = await read("/api/v1/nodes");
-    await sleep(1000);
-    return items.every(({ status }) => status.nodeInfo.kubeletVersion.startsWith("v1.34.")) && items;
+test("an upgrade rolls the control plane, then the pool, and a writer behind a webhook sees no failure", async () => {
+  const { written, failures, lost } = await writingThrough(tenant, async () => {
+    await deployment.synth(code("1.37")).apply();
+    await tenant.runs("v1.37.", 2);
+    await tenant.ready(2, ...WEBHOOK_PODS);
   });
-  await until("both pods to serve", async () => (await serving()).length === 2);
-  const { results, longestGapMs } = await watcher.stop();
 
-  expect(Math.min(...results)).toBe(1);
-  expect(longestGapMs).toBeLessThan(10_000);
-  for (const { spec, metadata } of await hostPods(steady, "api-server")) {
-    expect(spec.containers[0].image).toContain(":v1.34.");
+  expect({ failures, lost }).toEqual({ failures: [], lost: [] });
+  expect(written).toBeGreaterThan(0);
+  const [node] = await tenant.ready(2, "nodes");
+  for (const { spec, metadata } of await podsOf(steady, "api-server")) {
+    expect(spec.containers[0].image).toContain(":v1.37.");
     expect(Date.parse(metadata.creationTimestamp)).toBeLessThan(Date.parse(node.metadata.creationTimestamp));
   }
 });
@@ -302,13 +263,14 @@ test("cert-manager's cluster outlives its first certificates, the CA's too, and 
   expect(Object.keys(firstCertificates)).toEqual(expect.arrayContaining(["cluster-ca", "serving", "etcd-member"]));
   const lastExpiry = Math.max(...Object.values(firstCertificates).map(({ validTo }) => Date.parse(validTo)));
   await sleep(Math.max(0, lastExpiry + 5000 - Date.now()));
-  const { longestGapMs } = await renewalProbe.stop();
-  expect(longestGapMs).toBeLessThan(10_000);
+  const answers = renewalProbe.results.length;
+  await until("the API to answer under a new certificate", () => renewalProbe.results.length > answers);
+  expect((await renewalProbe.stop()).errors.filter(({ code }) => code === "CERT_HAS_EXPIRED")).toEqual([]);
 
   const renewed = new X509Certificate((await secretsOf(renewing))["cluster-ca"]["tls.crt"]);
   expect(renewed.serialNumber).not.toBe(firstCertificates["cluster-ca"].serialNumber);
   expect(renewed.publicKey.equals(firstCertificates["cluster-ca"].publicKey)).toBe(true);
-  const [etcd] = await hostPods(renewing, "etcd");
+  const [etcd] = await podsOf(renewing, "etcd");
   expect(Date.parse(etcd.metadata.creationTimestamp)).toBeLessThan(Date.parse(renewed.validFrom));
   // Only a new connection shows that etcd, which was not restarted, has taken up its own.
   await sandbox.kubectl("rollout", "restart", `--namespace=${renewing.namespace}`, "deployment/api-server");

@@ -1,7 +1,7 @@
 import { TerraformOutput } from "cdktf";
 import { ControlPlane, HostCluster, Network, VirtualCluster } from "cdktf-virtual-clusters";
 import { flannelObjects } from "../../lib/control-plane/nested/objects/flannel";
-import { pinnedImages } from "../../lib/core/versions";
+import { DEFAULT_KUBERNETES_VERSION, pinnedImages } from "../../lib/core/versions";
 import { POOL_TAG } from "../../lib/nodes/tags";
 import { TOOLBOX_IMAGE, type TestCluster, useBootedSandbox } from "../support/boot";
 import { nodeClaim } from "../support/platform";
@@ -31,7 +31,7 @@ describeWithShared("behind PrivateLink", () => {
         controlPlane: ControlPlane.vcluster(),
         endpoint: { internal: true },
         // vCluster would bring this, and its stand-in does not.
-        manifests: flannelObjects({ images: pinnedImages("1.34"), podCidr: POD_CIDR } as any),
+        manifests: flannelObjects({ images: pinnedImages(DEFAULT_KUBERNETES_VERSION), podCidr: POD_CIDR } as any),
       });
       onVCluster.addNodePool("general", { instanceTypes: ["t3.large"] });
       onVCluster.autoNodes.addDynamicPool("batch");

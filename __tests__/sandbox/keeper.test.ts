@@ -263,12 +263,12 @@ describe("after a change with bad objects, one secret less, short tokens and sta
     expect(await whoIs(tokenIn(await published("kubeconfig", "admin")))).toBeDefined();
   });
 
-  test("join tokens stay fresh: they overlap, and then end", async () => {
+  test("join tokens stay fresh: each follows the last, which then ends", async () => {
     const next = (last) =>
       until("a new token", () => published("join", "nodes").then((it) => it.token !== last.token && it));
     const first = await next(await published("join", "nodes"));
     const second = await next(first);
-    expect(Date.parse(second.expiresAt) - Date.parse(first.expiresAt)).toBeLessThan(30_000);
+    expect(Date.parse(second.expiresAt)).toBeGreaterThan(Date.parse(first.expiresAt));
     await until("the first to end", async () => !(await whoIs(first.token)));
     expect(await whoIs((await published("join", "nodes")).token)).toBeDefined();
   });

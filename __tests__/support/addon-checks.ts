@@ -1,6 +1,5 @@
 /** What the add-ons must do in a booted cluster. They share another file's deploy, since each costs minutes. */
 import { DescribeVolumesCommand, EC2Client } from "@aws-sdk/client-ec2";
-import { DescribeLoadBalancersCommand, ElasticLoadBalancingClient } from "@aws-sdk/client-elastic-load-balancing";
 import type { VirtualCluster } from "cdktf-virtual-clusters";
 import { type BootedSandbox, type TestCluster, TOOLBOX_IMAGE } from "./boot";
 import { deployedRole } from "./iam";
@@ -46,12 +45,11 @@ export const ADDON_CHECKS: Record<string, (sandbox: BootedSandbox, cluster: Test
     );
   },
 
-  async "a Service gets a load balancer and a claim an encrypted volume, and both go with them"(sandbox, cluster) {
+  async "a claim gets an encrypted volume, which goes with it"(sandbox, cluster) {
     const web = { name: "addons" };
     const claim = { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "3Gi" } } };
     const volumes = [{ name: "data", persistentVolumeClaim: { claimName: web.name } }];
     await cluster.apply(
-      { apiVersion: "v1", kind: "Service", metadata: web, spec: { type: "LoadBalancer", ports: [{ port: 80 }] } },
       { apiVersion: "v1", kind: "PersistentVolumeClaim", metadata: web, spec: claim },
       {
         apiVersion: "v1",
@@ -60,20 +58,15 @@ export const ADDON_CHECKS: Record<string, (sandbox: BootedSandbox, cluster: Test
         spec: { volumes, containers: [{ name: "main", image: TOOLBOX_IMAGE }] },
       },
     );
-    const { hostname } = await until(
-      "the balancer",
-      async () => (await cluster.get("service/addons")).status.loadBalancer.ingress?.[0],
-    );
     const volumeName = await until("the volume", async () => (await cluster.get("pvc/addons")).spec.volumeName);
     async function inAws() {
-      const balancers = await sandbox.client(ElasticLoadBalancingClient).send(new DescribeLoadBalancersCommand({}));
       const Filters = [{ Name: "tag:CSIVolumeName", Values: [volumeName] }];
       const { Volumes = [] } = await sandbox.client(EC2Client).send(new DescribeVolumesCommand({ Filters }));
-      return [...balancers.LoadBalancerDescriptions!.filter((it) => it.DNSName === hostname), ...Volumes];
+      return Volumes;
     }
-    expect(await inAws()).toMatchObject([{ DNSName: hostname }, { Encrypted: true, VolumeType: "gp3", Size: 3 }]);
+    expect(await inAws()).toMatchObject([{ Encrypted: true, VolumeType: "gp3", Size: 3 }]);
 
-    await cluster.kubectl("delete", "pod,service,pvc", web.name, "--wait=false");
-    await until("both to go", async () => (await inAws()).length === 0);
+    await cluster.kubectl("delete", "pod,pvc", web.name, "--wait=false");
+    await until("the volume to go", async () => (await inAws()).length === 0);
   },
 };

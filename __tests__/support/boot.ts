@@ -4,12 +4,14 @@ import { request } from "node:http";
 import { createServer, type Socket } from "node:net";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
+import { TRUST } from "../../lib/keeper/kube-api";
 import { controlSocket } from "../../lib/sandbox/boot/control";
 import type { Operations } from "../../lib/sandbox/boot/operations";
 import { splice } from "../../lib/sandbox/boot/splice";
 import { connectToApi } from "../../lib/sandbox/boot/stand-ins/connection";
 import { run } from "../../lib/sandbox/processes";
 import { TestSandbox, TIMEOUT, until } from "./sandbox";
+import { exchange } from "./traffic";
 
 export { TOOLBOX_IMAGE } from "../../lib/sandbox/boot/images/catalog";
 
@@ -19,11 +21,11 @@ type Remote<T> = {
     : never;
 };
 
-/** Like `useSandbox`, with `--boot`. */
+/** Like `useSandbox`, with `--boot --from-source`. */
 export function useBootedSandbox(...flags: string[]): BootedSandbox {
   const sandbox = new BootedSandbox();
   jest.setTimeout(TIMEOUT);
-  beforeAll(() => sandbox.start("--boot", ...flags), TIMEOUT);
+  beforeAll(() => sandbox.start("--boot", "--from-source", ...flags), TIMEOUT);
   afterAll(() => sandbox.stop(), TIMEOUT);
   return sandbox;
 }
@@ -105,6 +107,29 @@ export class TestCluster {
       const ready = items.filter(({ status }) => status.conditions?.some(isReady));
       return ready.length >= count && ready;
     });
+  }
+
+  /** Waits until it has just this many nodes, all Ready, and each kubelet's version begins so. */
+  runs(version: string, count: number) {
+    const isDone = async () => {
+      const { items } = await this.get("nodes").catch(() => ({ items: [] }));
+      const isNew = ({ status }) =>
+        status.nodeInfo.kubeletVersion.startsWith(version) && status.conditions.some(isReady);
+      return items.length === count && items.every(isNew);
+    };
+    return until(`${count} nodes of ${version}, and no other`, isDone, 900);
+  }
+
+  /** One request from this process, on a connection of its own. The kubeconfig must name a public endpoint. */
+  post(path: string, body: object, timeoutMs?: number) {
+    const { url, caCertificate: ca, token } = connectToApi(this.kubeconfig);
+    return exchange(
+      this.sandbox,
+      { host: new URL(url).hostname, port: 443, tls: { ca, ...TRUST }, token },
+      path,
+      body,
+      timeoutMs,
+    );
   }
 
   /** A client for this process, which can watch. The kubeconfig must name a public endpoint. */

@@ -8,13 +8,19 @@ interface Options {
   days?: number;
   key?: string;
   organization?: string;
+  dnsNames?: string[];
 }
 
 /** A CA, unless told otherwise. Its certificate is followed by its issuer's. */
 export async function keyPair(commonName: string, options: Options = {}): Promise<KeyPair> {
-  const { issuer, isCA = true, days = 3650, key = newKey("ECDSA"), organization } = options;
+  const { issuer, isCA = true, days = 3650, key = newKey("ECDSA"), organization, dnsNames } = options;
   const subject = { organizations: organization ? [organization] : [] };
-  const own = await sign({ commonName, subject, isCA }, key, new Date(Date.now() + days * 86_400_000), issuer);
+  const own = await sign(
+    { commonName, subject, isCA, dnsNames },
+    key,
+    new Date(Date.now() + days * 86_400_000),
+    issuer,
+  );
   return { certificate: own + (issuer?.certificate ?? ""), key };
 }
 
