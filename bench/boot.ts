@@ -5,8 +5,8 @@ import { TerraformOutput } from "cdktf";
 import { HostCluster, VirtualCluster } from "cdktf-virtual-clusters";
 import { BootedSandbox, isReady, type TestCluster } from "../__tests__/support/boot";
 import { until } from "../__tests__/support/sandbox";
-import { connectToApi } from "../lib/sandbox/boot/stand-ins/connection";
-import type { KubeClient, KubeObject } from "../lib/sandbox/host/client";
+import { connectToApi } from "../programs/sandbox/boot/stand-ins/connection";
+import type { KubeClient, KubeObject } from "../programs/sandbox/host/client";
 
 const NODES = 3;
 const IDLE_SECONDS = 60;

@@ -2,27 +2,19 @@ import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createServer } from "node:https";
 import { join } from "node:path";
-import {
-  AutoScalingClient,
-  DescribeAutoScalingGroupsCommand,
-  SetDesiredCapacityCommand,
-} from "@aws-sdk/client-auto-scaling";
-import {
-  DescribeInstancesCommand,
-  EC2Client,
-  GetConsoleOutputCommand,
-  TerminateInstancesCommand,
-} from "@aws-sdk/client-ec2";
+import { AutoScalingClient, DescribeAutoScalingGroupsCommand, SetDesiredCapacityCommand } from "@aws-sdk/client-auto-scaling";
+import { DescribeInstancesCommand, EC2Client, GetConsoleOutputCommand, TerminateInstancesCommand } from "@aws-sdk/client-ec2";
 import { GetSecretValueCommand, SecretsManagerClient } from "@aws-sdk/client-secrets-manager";
 import { TerraformOutput } from "cdktf";
 import { HostCluster, VirtualCluster } from "cdktf-virtual-clusters";
+import { JOIN_FAILURE } from "../../lib/contracts/node-pools";
+import { POOL_TAG } from "../../lib/contracts/tags";
+import { DEFAULT_KUBERNETES_VERSION, NODE_SOFTWARE } from "../../lib/contracts/versions";
 import { ETCD_PORTS } from "../../lib/control-plane/nested/layout";
-import { DEFAULT_KUBERNETES_VERSION, NODE_SOFTWARE } from "../../lib/core/versions";
-import { JOIN_FAILURE, POOL_TAG } from "../../lib/nodes/tags";
-import { SANDBOX_VARIABLE } from "../../lib/sandbox/environment";
-import { run } from "../../lib/sandbox/processes";
+import { SANDBOX_VARIABLE } from "../../programs/sandbox/environment";
+import { run } from "../../programs/sandbox/processes";
 import { ADDON_CHECKS, addAddonFixtures } from "../support/addon-checks";
-import { isReady, type TestCluster, TOOLBOX_IMAGE, useBootedSandbox } from "../support/boot";
+import { TOOLBOX_IMAGE, type TestCluster, isReady, useBootedSandbox } from "../support/boot";
 import { authorizations, taggedResources } from "../support/cloud-controller";
 import { deployedRole } from "../support/iam";
 import { stockMirror } from "../support/mirror";

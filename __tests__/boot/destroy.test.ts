@@ -1,14 +1,9 @@
 /** Two clusters in one VPC are destroyed, one with a dead control plane. A stand-in plays the EBS driver. */
-import {
-  CreateVolumeCommand,
-  DescribeSecurityGroupsCommand,
-  DescribeVolumesCommand,
-  EC2Client,
-} from "@aws-sdk/client-ec2";
+import { CreateVolumeCommand, DescribeSecurityGroupsCommand, DescribeVolumesCommand, EC2Client } from "@aws-sdk/client-ec2";
 import { DescribeLoadBalancersCommand, ElasticLoadBalancingClient } from "@aws-sdk/client-elastic-load-balancing";
 import { HostCluster, Network, VirtualCluster } from "cdktf-virtual-clusters";
-import { ownerTag } from "../../lib/core/names";
-import { tagOf } from "../../lib/keeper/aws";
+import { ownerTag } from "../../lib/contracts/tags";
+import { tagOf } from "../../programs/shared/aws";
 import { useBootedSandbox } from "../support/boot";
 import { runCommand } from "../support/keeper";
 import { type Deployment, until } from "../support/sandbox";

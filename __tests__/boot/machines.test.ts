@@ -3,8 +3,8 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { TerraformOutput } from "cdktf";
 import { AddressPool, HostCluster, Network, VirtualCluster } from "cdktf-virtual-clusters";
-import { SERVICES_ADDRESS } from "../../lib/sandbox/boot/addresses";
-import { run } from "../../lib/sandbox/processes";
+import { SERVICES_ADDRESS } from "../../programs/sandbox/boot/addresses";
+import { run } from "../../programs/sandbox/processes";
 import { TOOLBOX_IMAGE, type TestCluster, useBootedSandbox } from "../support/boot";
 import { until } from "../support/sandbox";
 

@@ -1,8 +1,8 @@
 import { TerraformOutput } from "cdktf";
 import { ControlPlane, HostCluster, Network, VirtualCluster } from "cdktf-virtual-clusters";
+import { POOL_TAG } from "../../lib/contracts/tags";
+import { DEFAULT_KUBERNETES_VERSION, pinnedImages } from "../../lib/contracts/versions";
 import { flannelObjects } from "../../lib/control-plane/nested/objects/flannel";
-import { DEFAULT_KUBERNETES_VERSION, pinnedImages } from "../../lib/core/versions";
-import { POOL_TAG } from "../../lib/nodes/tags";
 import { TOOLBOX_IMAGE, type TestCluster, useBootedSandbox } from "../support/boot";
 import { nodeClaim } from "../support/platform";
 import { describeWithShared, samplePath } from "../support/vcluster";

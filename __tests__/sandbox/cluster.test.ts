@@ -12,7 +12,7 @@ import {
   Role,
   VirtualCluster,
 } from "cdktf-virtual-clusters";
-import { EXAMPLE_BACKUP } from "../../lib/addons/backup/contract";
+import { EXAMPLE_BACKUP } from "../../lib/contracts/backups";
 import { Flows, internet } from "../support/flows";
 import { deployedRole } from "../support/iam";
 import { type Deployment, useSandbox } from "../support/sandbox";

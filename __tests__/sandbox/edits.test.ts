@@ -11,8 +11,8 @@ import {
   VirtualCluster,
   type VirtualClusterProps,
 } from "cdktf-virtual-clusters";
-import { ClusterRecord } from "../../lib/host/cluster-record";
-import { newKey } from "../../lib/sandbox/host/cert-manager/signing";
+import { ClusterRecord } from "../../lib/workloads/cluster-record";
+import { newKey } from "../../programs/sandbox/host/cert-manager/signing";
 import { keyPair, putKeyPair } from "../support/certificates";
 import { type Deployment, useSandbox } from "../support/sandbox";
 import { vclusterYaml } from "../support/vcluster";

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { EksHost, type EksHostProps, type HostNodeOptions, S3State } from "cdktf-virtual-clusters";
-import { DEFAULT_HOST_VERSION, LOAD_BALANCER_CONTROLLER_CHART } from "../../lib/core/versions";
+import { DEFAULT_HOST_VERSION, LOAD_BALANCER_CONTROLLER_CHART } from "../../lib/contracts/versions";
 import { definitionOf } from "../support/custom-resources";
 import { writeFiles } from "../support/folders";
 import { ROOT, useSandbox } from "../support/sandbox";

@@ -2,10 +2,10 @@ import { CreateSubnetCommand, CreateVpcCommand, EC2Client } from "@aws-sdk/clien
 import { AwsProvider } from "@cdktf/provider-aws/lib/provider";
 import { TerraformStack, TerraformVariable } from "cdktf";
 import { HostCluster, HostNamespace, Network, PrivateLink, Role, S3State } from "cdktf-virtual-clusters";
-import { ControllerRoles } from "../../lib/addons/controllers/controller-roles";
+import { ControllerRoles } from "../../lib/addons/controller-roles";
 import { NAME_LIMITS, uniqueName } from "../../lib/core/names";
 import { EndpointService } from "../../lib/endpoint/endpoint-service";
-import { Deployment } from "../../lib/host/workload";
+import { Deployment } from "../../lib/workloads/workload";
 import { useSandbox } from "../support/sandbox";
 
 const sandbox = useSandbox();

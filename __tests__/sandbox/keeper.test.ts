@@ -1,12 +1,12 @@
 import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { GetSecretValueCommand, SecretsManagerClient } from "@aws-sdk/client-secrets-manager";
-import { secretName } from "../../lib/addons/keeper/settings";
-import { accountSubject, bindClusterRole } from "../../lib/core/rbac";
-import { secretData, secretValue } from "../../lib/keeper/kube-api";
-import { Inventory } from "../../lib/keeper/objects/inventory";
+import { secretName } from "../../lib/contracts/secrets";
+import { accountSubject, bindClusterRole } from "../../lib/kubernetes/rbac";
+import { Inventory } from "../../programs/keeper/objects/inventory";
+import { secretData, secretValue } from "../../programs/shared/kube-api";
 import { deployedRole, requestTags, resourceTags } from "../support/iam";
-import { putSecret, runCommand, useKeeper, type VirtualApi } from "../support/keeper";
+import { type VirtualApi, putSecret, runCommand, useKeeper } from "../support/keeper";
 import { type Deployment, until, useSandbox } from "../support/sandbox";
 import { describeDraining } from "./keeper/draining";
 import { describeJoining } from "./keeper/joining";

@@ -2,7 +2,7 @@ import { mkdtempSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { transformSync } from "@swc/core";
-import { run } from "../../lib/sandbox/processes";
+import { run } from "../../programs/sandbox/processes";
 import { commitAll, copyCheckout, writeFiles } from "../support/folders";
 import { ROOT, TestSandbox, TIMEOUT } from "../support/sandbox";
 

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { readRecord } from "../../lib/sandbox/record";
+import { readRecord } from "../../programs/sandbox/record";
 import { copyCheckout } from "../support/folders";
 import { ROOT, TestSandbox, TIMEOUT, toolPath, until } from "../support/sandbox";
 

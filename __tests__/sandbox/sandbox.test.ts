@@ -5,8 +5,8 @@ import { existsSync, readdirSync } from "node:fs";
 import { createServer, request } from "node:http";
 import { join } from "node:path";
 import { DescribeVpcsCommand, EC2Client } from "@aws-sdk/client-ec2";
-import { run } from "../../lib/sandbox/processes";
-import { readRecord } from "../../lib/sandbox/record";
+import { run } from "../../programs/sandbox/processes";
+import { readRecord } from "../../programs/sandbox/record";
 import { contents, writeFiles } from "../support/folders";
 import { CLI, TEAM_ACCOUNT, until, useSandbox } from "../support/sandbox";
 

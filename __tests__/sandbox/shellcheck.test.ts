@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { run } from "../../lib/sandbox/processes";
+import { run } from "../../programs/sandbox/processes";
 import { checkoutFiles } from "../support/folders";
 import { ROOT, TIMEOUT, toolPath } from "../support/sandbox";
 

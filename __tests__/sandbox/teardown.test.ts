@@ -3,8 +3,8 @@ import * as ec2 from "@aws-sdk/client-ec2";
 import * as classic from "@aws-sdk/client-elastic-load-balancing";
 import * as v2 from "@aws-sdk/client-elastic-load-balancing-v2";
 import { Teardown } from "cdktf-virtual-clusters";
-import { CLUSTER_TAG, ownerTag } from "../../lib/core/names";
-import { tagOf } from "../../lib/keeper/aws";
+import { CLUSTER_TAG, ownerTag } from "../../lib/contracts/tags";
+import { tagOf } from "../../programs/shared/aws";
 import { runCommand, useKeeper } from "../support/keeper";
 import { type Deployment, until, useSandbox } from "../support/sandbox";
 

@@ -1,5 +1,5 @@
 /** `npm start` with nodes, as users run it. */
-import { run } from "../../lib/sandbox/processes";
+import { run } from "../../programs/sandbox/processes";
 import { ROOT, TIMEOUT } from "../support/sandbox";
 
 jest.setTimeout(2 * TIMEOUT);

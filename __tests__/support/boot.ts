@@ -1,19 +1,19 @@
 import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { request } from "node:http";
-import { createServer, type Socket } from "node:net";
+import { type Socket, createServer } from "node:net";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
-import { TRUST } from "../../lib/keeper/kube-api";
-import { controlSocket } from "../../lib/sandbox/boot/control";
-import type { Operations } from "../../lib/sandbox/boot/operations";
-import { splice } from "../../lib/sandbox/boot/splice";
-import { connectToApi } from "../../lib/sandbox/boot/stand-ins/connection";
-import { run } from "../../lib/sandbox/processes";
-import { TestSandbox, TIMEOUT, until } from "./sandbox";
+import { controlSocket } from "../../programs/sandbox/boot/control";
+import type { Operations } from "../../programs/sandbox/boot/operations";
+import { splice } from "../../programs/sandbox/boot/splice";
+import { connectToApi } from "../../programs/sandbox/boot/stand-ins/connection";
+import { run } from "../../programs/sandbox/processes";
+import { TRUST } from "../../programs/shared/kube-api";
+import { TIMEOUT, TestSandbox, until } from "./sandbox";
 import { exchange } from "./traffic";
 
-export { TOOLBOX_IMAGE } from "../../lib/sandbox/boot/images/catalog";
+export { TOOLBOX_IMAGE } from "../../programs/sandbox/boot/images/catalog";
 
 type Remote<T> = {
   [Name in keyof T]: T[Name] extends (...args: infer Args) => infer Result
@@ -31,7 +31,7 @@ export function useBootedSandbox(...flags: string[]): BootedSandbox {
 }
 
 export class BootedSandbox extends TestSandbox {
-  /** Everything in lib/sandbox/boot/operations.ts, such as `await sandbox.boot.console(instanceId)`. */
+  /** Everything in programs/sandbox/boot/operations.ts, such as `await sandbox.boot.console(instanceId)`. */
   readonly boot = new Proxy({} as Remote<Operations>, {
     get:
       (_, operation: string) =>

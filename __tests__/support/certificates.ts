@@ -1,5 +1,5 @@
 import type { KeyPair } from "cdktf-virtual-clusters";
-import { newKey, sign } from "../../lib/sandbox/host/cert-manager/signing";
+import { newKey, sign } from "../../programs/sandbox/host/cert-manager/signing";
 import type { TestSandbox } from "./sandbox";
 
 interface Options {

@@ -2,8 +2,8 @@
 import { DescribeSecurityGroupsCommand, EC2Client } from "@aws-sdk/client-ec2";
 import * as classic from "@aws-sdk/client-elastic-load-balancing";
 import * as network from "@aws-sdk/client-elastic-load-balancing-v2";
-import { DEFAULT_ACCOUNT, DEFAULT_REGION } from "../../lib/sandbox/aws/accounts";
-import type { RecordedCall } from "../../lib/sandbox/boot/aws/cloud";
+import { DEFAULT_ACCOUNT, DEFAULT_REGION } from "../../programs/sandbox/aws/accounts";
+import type { RecordedCall } from "../../programs/sandbox/boot/aws/cloud";
 import type { BootedSandbox } from "./boot";
 import { type Call, requestTags, resourceTags } from "./iam";
 

@@ -2,8 +2,8 @@
 import { Resolver } from "node:dns/promises";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { kubeconfig } from "../../lib/core/kubeconfig";
-import { freePort, Processes } from "../../lib/sandbox/processes";
+import { kubeconfig } from "../../lib/contracts/kubeconfig";
+import { freePort, Processes } from "../../programs/sandbox/processes";
 import { type TestSandbox, toolPath } from "./sandbox";
 
 export class CoreDnsServers {

@@ -1,5 +1,5 @@
-import { type BootedSandbox, isReady } from "./boot";
 import { ETCD_PORTS } from "../../lib/control-plane/nested/layout";
+import { type BootedSandbox, isReady } from "./boot";
 import { until } from "./sandbox";
 
 /** A cluster's pods of one name on the host, without those that are going. */

@@ -9,7 +9,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname, join } from "node:path";
-import { run } from "../../lib/sandbox/processes";
+import { run } from "../../programs/sandbox/processes";
 import { ROOT } from "./sandbox";
 
 /** The files that a clone would hold, with those that are not committed yet. */

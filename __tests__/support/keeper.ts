@@ -2,11 +2,11 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { HostCluster, HostNamespace, Keeper } from "cdktf-virtual-clusters";
-import { KubeApi, secretData } from "../../lib/keeper/kube-api";
-import { startHostApi } from "../../lib/sandbox/host/api";
-import { simulatePods } from "../../lib/sandbox/host/simulated-pods";
-import { Processes, run } from "../../lib/sandbox/processes";
-import { installTool, silently } from "../../lib/sandbox/tools/install";
+import { startHostApi } from "../../programs/sandbox/host/api";
+import { simulatePods } from "../../programs/sandbox/host/simulated-pods";
+import { Processes, run } from "../../programs/sandbox/processes";
+import { installTool, silently } from "../../programs/sandbox/tools/install";
+import { KubeApi, secretData } from "../../programs/shared/kube-api";
 import { type RunningPod, runPod } from "./pods";
 import { CLI, type TestSandbox } from "./sandbox";
 

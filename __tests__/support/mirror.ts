@@ -1,9 +1,9 @@
 import { mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { DEFAULT_KUBERNETES_VERSION, type KubernetesMinor } from "../../lib/core/versions";
+import { DEFAULT_KUBERNETES_VERSION, type KubernetesMinor } from "../../lib/contracts/versions";
 import { softwareFiles } from "../../lib/nodes/software";
-import { MIRROR_NAME } from "../../lib/sandbox/boot/addresses";
-import { run } from "../../lib/sandbox/processes";
+import { MIRROR_NAME } from "../../programs/sandbox/boot/addresses";
+import { run } from "../../programs/sandbox/processes";
 import type { BootedSandbox } from "./boot";
 
 /**

@@ -1,13 +1,13 @@
 /** Decides whether the host's network policies let a connection through, by Kubernetes' rules and by the VPC CNI's. */
 import { gunzipSync } from "node:zlib";
 import { parse } from "yaml";
-import { contains } from "../../lib/network/ipv4";
-import { type HostObjects, matches, type Peer, type Pod, type Port } from "../../lib/sandbox/aws/vpc-cni/objects";
-import { ANY_PROTOCOL, podMaps, type PrefixMap } from "../../lib/sandbox/aws/vpc-cni/policy-agent";
+import { contains } from "../../lib/contracts/ipv4";
+import { type HostObjects, matches, type Peer, type Pod, type Port } from "../../programs/sandbox/aws/vpc-cni/objects";
+import { ANY_PROTOCOL, podMaps, type PrefixMap } from "../../programs/sandbox/aws/vpc-cni/policy-agent";
 import type { TestSandbox } from "./sandbox";
 
 type Protocol = "TCP" | "UDP";
-type Verdict = "passes" | "stops";
+type RolloutCheck = "passes" | "stops";
 
 /** One end of a connection as it arrives, and the Service's address and port if the client dialled those. */
 interface End {
@@ -87,7 +87,7 @@ export class PodFlows {
     return { address: pod.status.podIP!, port: Number(targetPort), pod, dialled };
   }
 
-  judge(from: End, to: End, protocol: Protocol = "TCP"): { kubernetes: Verdict; agent: Verdict } {
+  judge(from: End, to: End, protocol: Protocol = "TCP"): { kubernetes: RolloutCheck; agent: RolloutCheck } {
     const port = to.port!;
     const dialled = to.dialled ?? { address: to.address, port };
     const maps = ({ pod }: End) => this.maps.find(({ address }) => address === pod?.status.podIP);

@@ -4,10 +4,10 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
-import { SERVICE_ACCOUNT_FOLDER } from "../../lib/core/names";
-import { credentialsFor, DEFAULT_ACCOUNT } from "../../lib/sandbox/aws/accounts";
-import { freePort, until } from "../../lib/sandbox/processes";
-import { spawnTethered } from "../../lib/sandbox/tether";
+import { SERVICE_ACCOUNT_FOLDER } from "../../lib/contracts/names";
+import { DEFAULT_ACCOUNT, credentialsFor } from "../../programs/sandbox/aws/accounts";
+import { freePort, until } from "../../programs/sandbox/processes";
+import { spawnTethered } from "../../programs/sandbox/tether";
 import type { TestSandbox } from "./sandbox";
 
 export type RunningPod = Awaited<ReturnType<typeof runPod>>;

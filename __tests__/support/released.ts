@@ -1,6 +1,6 @@
 import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { run } from "../../lib/sandbox/processes";
+import { run } from "../../programs/sandbox/processes";
 import { ROOT } from "./sandbox";
 
 /** Release 0.1.1. Version 1 of every stored format is what it wrote. */

@@ -4,13 +4,13 @@ import { mkdirSync, mkdtempSync } from "node:fs";
 import { join } from "node:path";
 import { AwsProvider } from "@cdktf/provider-aws/lib/provider";
 import { App, TerraformStack } from "cdktf";
-import { credentialsFor, DEFAULT_ACCOUNT, DEFAULT_REGION, PROFILES } from "../../lib/sandbox/aws/accounts";
-import { SANDBOX_VARIABLE, withoutDropped } from "../../lib/sandbox/environment";
-import { run } from "../../lib/sandbox/processes";
-import { readRecord, type SandboxRecord } from "../../lib/sandbox/record";
+import { credentialsFor, DEFAULT_ACCOUNT, DEFAULT_REGION, PROFILES } from "../../programs/sandbox/aws/accounts";
+import { SANDBOX_VARIABLE, withoutDropped } from "../../programs/sandbox/environment";
+import { run } from "../../programs/sandbox/processes";
+import { readRecord, type SandboxRecord } from "../../programs/sandbox/record";
 
-export { until } from "../../lib/sandbox/processes";
-export { toolPath } from "../../lib/sandbox/tools/install";
+export { until } from "../../programs/sandbox/processes";
+export { toolPath } from "../../programs/sandbox/tools/install";
 
 // The AWS SDK would warn of Node 20 in each test file.
 process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = "true";

@@ -4,10 +4,10 @@ import { join } from "node:path";
 import { App } from "cdktf";
 import { ControlPlane, type VClusterOptions, VirtualCluster, type VirtualClusterProps } from "cdktf-virtual-clusters";
 import fc from "fast-check";
-import { VCLUSTER_YAML } from "../../lib/config/keys";
-import type { Shape } from "../../lib/config/shape";
-import { readVClusterYaml } from "../../lib/config/vcluster-yaml";
 import { merge, nest } from "../../lib/core/value-path";
+import { VCLUSTER_YAML } from "../../lib/vcluster/yaml/keys";
+import type { Shape } from "../../lib/vcluster/yaml/shape";
+import { readVClusterYaml } from "../../lib/vcluster/yaml/vcluster-yaml";
 import { sharedPath } from "./shared";
 import { resource, synth, testStack } from "./synth";
 

@@ -1,6 +1,6 @@
 /** An admission webhook in a booted cluster, which every write of a guarded ConfigMap must reach through the tunnel. */
 import { setTimeout as sleep } from "node:timers/promises";
-import { DEFAULT_KUBERNETES_VERSION, pinnedImages } from "../../lib/core/versions";
+import { DEFAULT_KUBERNETES_VERSION, pinnedImages } from "../../lib/contracts/versions";
 import type { TestCluster } from "./boot";
 import { keyPair } from "./certificates";
 import { until } from "./sandbox";

@@ -1,6 +1,6 @@
 import { TerraformStack, TerraformVariable } from "cdktf";
 import { ControllerRoles, HostCluster, VirtualCluster, type VirtualClusterProps } from "cdktf-virtual-clusters";
-import { KUBERNETES_RELEASES, pinnedImages } from "../../lib/core/versions";
+import { KUBERNETES_RELEASES, pinnedImages } from "../../lib/contracts/versions";
 import { READ_AT } from "../support/controller-calls";
 import { resource, resources, synth, testStack } from "../support/synth";
 

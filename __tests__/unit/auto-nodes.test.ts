@@ -2,10 +2,10 @@ import { TerraformVariable } from "cdktf";
 import type { DynamicPoolOptions } from "cdktf-virtual-clusters";
 import fc from "fast-check";
 import { instanceSize } from "../../lib/core/instance-types";
-import { ownPool } from "../../lib/nodes/auto-nodes/own-pool";
-import { parseQuantity } from "../../lib/nodes/auto-nodes/quantity";
-import { selectTypes } from "../../lib/nodes/auto-nodes/requirements";
 import { planGroups } from "../../lib/nodes/group-plan";
+import { ownPool } from "../../lib/vcluster/auto-nodes/as-node-pools";
+import { selectTypes } from "../../lib/vcluster/auto-nodes/instance-types";
+import { parseQuantity } from "../../lib/vcluster/auto-nodes/quantity";
 import { resource, synth } from "../support/synth";
 import { valuesOf, vcluster } from "../support/vcluster";
 

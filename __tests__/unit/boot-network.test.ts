@@ -1,6 +1,6 @@
-import type { Networking } from "../../lib/sandbox/boot/aws/inventory";
-import { addressIn } from "../../lib/network/ipv4";
-import { planVpc, reachesService } from "../../lib/sandbox/boot/network/vpc-plan";
+import { addressIn } from "../../lib/contracts/ipv4";
+import type { Networking } from "../../programs/sandbox/boot/aws/inventory";
+import { planVpc, reachesService } from "../../programs/sandbox/boot/network/vpc-plan";
 
 const VpcId = "vpc-1";
 const table = (association: object, route?: object) => ({

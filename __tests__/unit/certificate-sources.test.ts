@@ -1,6 +1,6 @@
 import { generateKeyPairSync } from "node:crypto";
 import { Certificates, VirtualCluster } from "cdktf-virtual-clusters";
-import { newKey } from "../../lib/sandbox/host/cert-manager/signing";
+import { newKey } from "../../programs/sandbox/host/cert-manager/signing";
 import { keyPair } from "../support/certificates";
 import { resource, resources, synth, testStack } from "../support/synth";
 

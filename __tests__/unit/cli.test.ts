@@ -4,11 +4,11 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { stringify } from "yaml";
-import { restore } from "../../lib/cli/backup/restore";
-import { Schedule } from "../../lib/cli/backup/schedule";
-import { Cluster } from "../../lib/cli/cluster";
-import { fetchKubeconfig } from "../../lib/cli/kubeconfig";
-import { kubeconfig } from "../../lib/core/kubeconfig";
+import { kubeconfig } from "../../lib/contracts/kubeconfig";
+import { BackupCronJob } from "../../programs/cli/backup/cron-job";
+import { restore } from "../../programs/cli/backup/restore";
+import { Cluster } from "../../programs/cli/cluster";
+import { fetchKubeconfig } from "../../programs/cli/kubeconfig";
 
 const NAME = "payments-1a2b3c4d";
 const folder = mkdtempSync(join(tmpdir(), "virtual-clusters-cli-"));
@@ -55,7 +55,7 @@ describe("kubeconfig --output", () => {
 test("restore names the backup that S3 refuses, whose answer to a HEAD has no message", async () => {
   const settings = { store: { bucketName: "backups", region: "us-east-1" }, extension: ".jsonl.gz" };
   const refusal = Object.assign(new Error("UnknownError"), { $metadata: { httpStatusCode: 403 } });
-  jest.spyOn(Schedule, "of").mockResolvedValue({ settings } as Schedule);
+  jest.spyOn(BackupCronJob, "of").mockResolvedValue({ settings } as BackupCronJob);
   jest.spyOn(Cluster.prototype, "aws").mockReturnValue({ send: () => Promise.reject(refusal) });
   const from = `${NAME}/20270102T093000Z.jsonl.gz`;
   await expect(restore(NAME, { region: "us-east-1", from, backupFirst: true })).rejects.toThrow(
@@ -66,9 +66,9 @@ test("restore names the backup that S3 refuses, whose answer to a HEAD has no me
 test("a name whose addresses all fail is reported with their reasons", async () => {
   const failure = new AggregateError([new Error("first timed out"), new Error("second timed out")]);
   const commands = [(program) => program.action(() => Promise.reject(failure))];
-  jest.doMock("../../lib/cli/commands", () => ({ commands }));
+  jest.doMock("../../programs/cli/commands", () => ({ commands }));
   jest.replaceProperty(process, "argv", ["node", "virtual-clusters"]);
-  await import("../../lib/cli/main");
+  await import("../../programs/cli/main");
   await nextTurn();
   const { exitCode } = process;
   process.exitCode = undefined;

@@ -1,5 +1,5 @@
-import { joinSecrets } from "../../lib/keeper/chores/join-secrets";
-import { Publication } from "../../lib/keeper/publication";
+import { joinSecrets } from "../../programs/keeper/chores/join-secrets";
+import { SecretWriter } from "../../programs/keeper/secret-writer";
 
 afterEach(() => jest.restoreAllMocks());
 
@@ -7,8 +7,8 @@ test("a new join token is published once half of the last one's life is over, an
   const start = Date.parse("2030-01-01T00:00:00Z");
   const now = jest.spyOn(Date, "now");
   let published = "";
-  jest.spyOn(Publication.prototype, "read").mockImplementation(async () => published);
-  jest.spyOn(Publication.prototype, "write").mockImplementation(async (value) => void (published = value));
+  jest.spyOn(SecretWriter.prototype, "read").mockImplementation(async () => published);
+  jest.spyOn(SecretWriter.prototype, "write").mockImplementation(async (value) => void (published = value));
   const tokens = new Map();
   const api = {
     connection: () => ({ ca: "ca" }),

@@ -4,13 +4,13 @@ import type { AddressInfo } from "node:net";
 import { DescribeVolumesCommand, EC2Client } from "@aws-sdk/client-ec2";
 import { TerraformVariable } from "cdktf";
 import { VirtualCluster } from "cdktf-virtual-clusters";
-import { objectKey } from "../../lib/addons/keeper/settings";
-import { ownerTag } from "../../lib/core/names";
-import { leavingInstances, spotNotices } from "../../lib/keeper/drain/leaving";
-import { type AwsClients, nodeAccountClients, orIfClosed } from "../../lib/keeper/node-account";
-import { applyOrReplace } from "../../lib/keeper/objects/apply";
-import { Discovery } from "../../lib/keeper/objects/discovery";
-import { findLeftovers } from "../../lib/keeper/teardown/leftovers";
+import { objectKey } from "../../lib/contracts/objects";
+import { ownerTag } from "../../lib/contracts/tags";
+import { spotNotices, terminatingInstances } from "../../programs/keeper/drain/terminating";
+import { applyOrReplace } from "../../programs/keeper/objects/apply";
+import { Discovery } from "../../programs/keeper/objects/discovery";
+import { type AwsClients, nodeAccountClients, orIfClosed } from "../../programs/shared/node-account";
+import { findLeftovers } from "../../programs/shared/teardown/leftovers";
 import { resource, resources, synth, testStack } from "../support/synth";
 
 const note = (data = {}, name = "note") => ({ apiVersion: "v1", kind: "ConfigMap", metadata: { name }, data });
@@ -91,7 +91,7 @@ test("a spot notice starts the drain of the cluster's own instance, before any h
   });
 
   expect(await spotNotices(ec2, [group(100)])).toEqual([]);
-  expect(leavingInstances([group(0)], await spotNotices(ec2, [group(0)]))).toEqual([{ instanceId: "i-ours" }]);
+  expect(terminatingInstances([group(0)], await spotNotices(ec2, [group(0)]))).toEqual([{ instanceId: "i-ours" }]);
   expect(requests).toEqual([expect.stringContaining("marked-for-termination")]);
 });
 

@@ -1,15 +1,8 @@
-import {
-  Network,
-  NodeImage,
-  type NodePoolOptions,
-  SecurityGroup,
-  VirtualCluster,
-  type VirtualClusterProps,
-} from "cdktf-virtual-clusters";
+import { Network, NodeImage, type NodePoolOptions, SecurityGroup, VirtualCluster, type VirtualClusterProps } from "cdktf-virtual-clusters";
 import fc from "fast-check";
+import { CHECKSUMS } from "../../lib/contracts/checksums";
 import { architectureOf } from "../../lib/core/instance-types";
 import { planGroups } from "../../lib/nodes/group-plan";
-import { CHECKSUMS } from "../../lib/core/checksums";
 import { softwareFiles } from "../../lib/nodes/software";
 import { resource, resources, synth, testStack } from "../support/synth";
 

@@ -1,6 +1,6 @@
-import { DEFAULT_KUBERNETES_VERSION, NODE_SOFTWARE, pinnedImages } from "../../lib/core/versions";
-import { nearest } from "../../lib/sandbox/boot/programs";
-import { kubernetesIn, moduleNames, pinsOf } from "../../lib/sandbox/source/build";
+import { DEFAULT_KUBERNETES_VERSION, NODE_SOFTWARE, pinnedImages } from "../../lib/contracts/versions";
+import { nearest } from "../../programs/sandbox/boot/programs";
+import { kubernetesIn, moduleNames, pinsOf } from "../../programs/sandbox/source/build";
 
 const tag = (image: string) => /:v?(\d+\.\d+\.\d+)/.exec(image)![1];
 const images = pinnedImages(DEFAULT_KUBERNETES_VERSION);

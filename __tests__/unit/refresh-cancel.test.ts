@@ -1,8 +1,8 @@
 /** How the sandbox's Auto Scaling cancels a refresh where instances boot. */
-import { autoScaling } from "../../lib/sandbox/aws/auto-scaling/service";
-import { DEFAULT_CALLER, element, query } from "../../lib/sandbox/aws/calls";
-import type { Next } from "../../lib/sandbox/aws/handler";
-import { until } from "../../lib/sandbox/processes";
+import { autoScaling } from "../../programs/sandbox/aws/auto-scaling/service";
+import { DEFAULT_CALLER, element, query } from "../../programs/sandbox/aws/calls";
+import type { Next } from "../../programs/sandbox/aws/handler";
+import { until } from "../../programs/sandbox/processes";
 
 const HOOK = `<member><LifecycleHookName>join</LifecycleHookName><HeartbeatTimeout>1800</HeartbeatTimeout>
   <LifecycleTransition>autoscaling:EC2_INSTANCE_LAUNCHING</LifecycleTransition></member>`;

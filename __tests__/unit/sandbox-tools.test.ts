@@ -6,9 +6,9 @@ import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { cached } from "../../lib/sandbox/tools/cache";
-import { installTool } from "../../lib/sandbox/tools/install";
-import { useCache } from "../../lib/sandbox/tools/prune";
+import { cached } from "../../programs/sandbox/tools/cache";
+import { installTool } from "../../programs/sandbox/tools/install";
+import { useCache } from "../../programs/sandbox/tools/prune";
 
 const original = { ...process.env };
 let cache: string;

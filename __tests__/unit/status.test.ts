@@ -1,7 +1,8 @@
 /** What `virtual-clusters status` concludes from what it finds. */
-import { judgeBackups } from "../../lib/cli/status/backups";
-import { poolFindings } from "../../lib/cli/status/pools";
-import { JOIN_FAILURE, POOL_TAG } from "../../lib/nodes/tags";
+import { JOIN_FAILURE } from "../../lib/contracts/node-pools";
+import { POOL_TAG } from "../../lib/contracts/tags";
+import { judgeBackups } from "../../programs/cli/status/backups";
+import { poolFindings } from "../../programs/cli/status/pools";
 
 describe("an instance with no node", () => {
   async function causeOf(state: string, minutes: number, output: string) {

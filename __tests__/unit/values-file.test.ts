@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { stringify } from "yaml";
-import { VCLUSTER_YAML } from "../../lib/config/keys";
-import type { Shape } from "../../lib/config/shape";
-import { ValuesFile } from "../../lib/config/values-file";
 import { nest } from "../../lib/core/value-path";
+import { VCLUSTER_YAML } from "../../lib/vcluster/yaml/keys";
+import type { Shape } from "../../lib/vcluster/yaml/shape";
+import { ValuesFile } from "../../lib/vcluster/yaml/values-file";
 import { sharedPath } from "../support/shared";
 import { chartValues, describeWithShared, read, settable, vclusterYaml } from "../support/vcluster";
 

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { packagePath } from "../../lib/core/package-path";
+import { packagePath } from "../../lib/contracts/package-path";
 import { describeWithShared, read, readPath, samplePath, vclusterYaml } from "../support/vcluster";
 
 const service = (lines: string) => `controlPlane:\n  service:\n    ${lines}`;

@@ -13,7 +13,7 @@ describe("the vCluster engine", () => {
     });
     const chart = { repository: "oci://example.org/charts", version: "0.36.2" };
     expect(releaseOf(vcluster({ chart }))).toMatchObject(chart);
-    const local = releaseOf(vcluster({ chart: { path: "lib/sandbox/vcluster/chart" } }));
+    const local = releaseOf(vcluster({ chart: { path: "programs/sandbox/vcluster/chart" } }));
     expect([local.chart, local.repository]).toEqual([expect.stringMatching(/^\.\/assets\//), undefined]);
     expect(() => vcluster({ chart: { path: "nowhere" } })).toThrow(/chart.path ".*nowhere" does not exist/);
   });

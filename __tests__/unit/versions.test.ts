@@ -1,7 +1,7 @@
 /** Which Kubernetes versions a cluster takes, and that each reaches every part of it. */
 import { TerraformVariable } from "cdktf";
 import { ControlPlane, SharedCluster, VirtualCluster, type VirtualClusterProps } from "cdktf-virtual-clusters";
-import { KUBERNETES_RELEASES } from "../../lib/core/versions";
+import { KUBERNETES_RELEASES } from "../../lib/contracts/versions";
 import { synth, testStack } from "../support/synth";
 import { valuesOf, vcluster, vclusterYaml } from "../support/vcluster";
 

@@ -1,7 +1,7 @@
 /** The sandbox's stand-in for the VPC CNI's policy controller and agent. */
-import { networkPolicy } from "../../lib/control-plane/vcluster/network-policy";
-import { podMaps } from "../../lib/sandbox/aws/vpc-cni/policy-agent";
-import { policyRuleset } from "../../lib/sandbox/boot/host/network-policies";
+import { networkPolicy } from "../../lib/vcluster/engine/network-policy";
+import { podMaps } from "../../programs/sandbox/aws/vpc-cni/policy-agent";
+import { policyRuleset } from "../../programs/sandbox/boot/host/network-policies";
 
 const pod = (namespace: string, name: string, app: string, podIP: string) => ({
   metadata: { name, namespace, labels: { app } },

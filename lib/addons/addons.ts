@@ -1,18 +1,18 @@
 import type { ITerraformDependable } from "cdktf";
 import { Construct } from "constructs";
+import { type GroupBinding, groupBindings } from "../access/groups";
+import { Issuer, type IssuerOptions } from "../access/issuer";
+import { type ServiceAccountRole, type ServiceAccountRoleOptions, WorkloadIdentity } from "../access/workload-identity";
+import type { AgreedRoles } from "../contracts/handoff";
+import type { KubernetesVersion } from "../contracts/versions";
 import { type OidcOptions, resolveOidc } from "../control-plane/authentication";
 import type { ControlPlaneSettings } from "../control-plane/types";
 import { ConfigError, refuse, requireLiterals } from "../core/errors";
-import type { KubernetesVersion } from "../core/versions";
-import { type GroupBinding, groupBindings } from "./access/groups";
-import { Issuer, type IssuerOptions } from "./access/issuer";
-import { type ServiceAccountRole, type ServiceAccountRoleOptions, WorkloadIdentity } from "./access/workload-identity";
-import { Autoscaler, type AutoscalerOptions } from "./controllers/autoscaler";
-import { CloudController, type CloudControllerOptions } from "./controllers/cloud-controller";
-import type { Controller, ControllerProps } from "./controllers/controller";
-import type { AgreedRoles } from "./controllers/controller-roles";
-import { EbsCsi, type EbsCsiOptions } from "./controllers/ebs-csi";
-import type { Keeper } from "./keeper/keeper";
+import type { Keeper } from "../keeper/keeper";
+import { Autoscaler, type AutoscalerOptions } from "./autoscaler";
+import { CloudController, type CloudControllerOptions } from "./cloud-controller";
+import type { Controller, ControllerProps } from "./controller";
+import { EbsCsi, type EbsCsiOptions } from "./ebs-csi";
 
 /** How people sign in, and what they may do. */
 export interface AccessOptions {

@@ -1,13 +1,13 @@
 import { Token } from "cdktf";
 import type { Construct } from "constructs";
-import type { Setting } from "../config/reading";
-import type { VClusterYaml } from "../config/vcluster-yaml";
-import { ControlPlane } from "../control-plane/control-plane";
 import { ConfigError, refuse, requireLiterals } from "../core/errors";
 import { isMap, merge, nest, valueAt } from "../core/value-path";
 import { admits, isKubernetesVersion } from "../core/version-checks";
 import { Network } from "../network/network";
-import type { StaticPoolOptions } from "../nodes/auto-nodes/pool-options";
+import type { StaticPoolOptions } from "../vcluster/auto-nodes/pool-options";
+import type { Setting } from "../vcluster/yaml/settings-reader";
+import type { VClusterYaml } from "../vcluster/yaml/vcluster-yaml";
+import { ControlPlane } from "./control-plane";
 import type { VirtualClusterProps } from "./props";
 import type { SafeguardsProps } from "./safeguards";
 import type { VirtualCluster } from "./virtual-cluster";
@@ -29,7 +29,7 @@ export function fromVClusterYaml(
   requireLiterals(scope, { path });
   refuse(scope, [!path && "path is missing. Give the place of the vcluster.yaml."]);
   // Only here, so that a cluster written in code never loads the YAML parser.
-  const { readVClusterYaml } = require("../config/vcluster-yaml") as typeof import("../config/vcluster-yaml");
+  const { readVClusterYaml } = require("../vcluster/yaml/vcluster-yaml") as typeof import("../vcluster/yaml/vcluster-yaml");
   const file = readVClusterYaml(scope, path, { hasChart: controlPlane.withValues !== undefined });
   refuse(scope, [
     ...file.settings.map((setting) => contradiction(file, setting, given)),

@@ -1,17 +1,17 @@
 import type { AddonOptions } from "../addons/addons";
-import type { BackupOptions } from "../addons/backup/backups";
-import type { KeeperOptions } from "../addons/keeper/keeper";
-import type { TeardownOptions } from "../addons/teardown/teardown";
-import type { ControlPlane } from "../control-plane/control-plane";
+import type { BackupOptions } from "../backups/backups";
+import type { KubernetesVersion } from "../contracts/versions";
 import type { DnsOptions } from "../control-plane/dns/options";
 import type { ImageOptions } from "../core/images";
-import type { KubernetesVersion } from "../core/versions";
 import type { EndpointOptions } from "../endpoint/endpoint";
 import type { IHostCluster } from "../host/types";
+import type { KeeperOptions } from "../keeper/keeper";
+import type { TeardownOptions } from "../keeper/teardown";
 import type { INetwork } from "../network/types";
-import type { AutoNodesOptions } from "../nodes/auto-nodes/auto-nodes";
 import type { ClusterNodesOptions } from "../nodes/cluster-nodes";
 import type { Certificates } from "../pki/certificates";
+import type { AutoNodesOptions } from "../vcluster/auto-nodes/auto-nodes";
+import type { ControlPlane } from "./control-plane";
 import type { SafeguardOptions } from "./safeguards";
 import type { ShareOptions } from "./share";
 

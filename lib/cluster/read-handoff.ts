@@ -1,10 +1,10 @@
 import { readFileSync, statSync } from "node:fs";
 import type { IConstruct } from "constructs";
 import * as z from "zod";
+import { HANDOFF_VERSION, type Handoff } from "../contracts/handoff";
+import type { KubernetesVersion } from "../contracts/versions";
 import { ConfigError, refuse } from "../core/errors";
 import { isKubernetesVersion } from "../core/version-checks";
-import type { KubernetesVersion } from "../core/versions";
-import { HANDOFF_VERSION, type Handoff } from "./handoff";
 
 const MAX_BYTES = 64 * 1024;
 const FIX = "Ask the platform team for the cluster's handoff output, saved as JSON.";

@@ -1,12 +1,12 @@
 import { Construct } from "constructs";
+import { KUBERNETES_RELEASES, type KubernetesVersion, minorOf } from "../contracts/versions";
 import { choiceProblem, planCheck, refuse, requireLiterals } from "../core/errors";
-import { Memory } from "../core/memory";
 import { expr } from "../core/terraform";
+import { TerraformData } from "../core/terraform-data";
 import { minorNumber } from "../core/version-checks";
-import { KUBERNETES_RELEASES, type KubernetesVersion, minorOf } from "../core/versions";
-import { ClusterRecord } from "../host/cluster-record";
-import type { HostNamespace } from "../host/host-namespace";
-import { Residents } from "../host/residents";
+import { DeployedClusters } from "../host/deployed-clusters";
+import { ClusterRecord } from "../workloads/cluster-record";
+import type { HostNamespace } from "../workloads/host-namespace";
 
 export interface SafeguardOptions {
   /**
@@ -51,13 +51,13 @@ export class Safeguards extends Construct {
 
   /** Another host has no record of the cluster, so this one fact is kept in the state. */
   private stayOnHost(cluster: Construct, namespace: HostNamespace): void {
-    const { hostId } = Residents.of(namespace.host);
-    const memory = new Memory(this, "host", { input: { hostId } });
+    const { hostId } = DeployedClusters.of(namespace.host);
+    const stored = new TerraformData(this, "host", { input: { hostId } });
     const problem =
       "host is not the cluster that this control plane was deployed on. Its data would stay behind, and an empty " +
       "one would take its endpoint. Put the host back. If that host is lost, run " +
-      `"terraform state rm terraform_data.${memory.friendlyUniqueId}" and restore a backup.`;
-    memory.lifecycle = {
+      `"terraform state rm terraform_data.${stored.friendlyUniqueId}" and restore a backup.`;
+    stored.lifecycle = {
       ignoreChanges: ["input"],
       postcondition: [planCheck(cluster, expr`self.input.hostId == ${hostId}`, problem)],
     };

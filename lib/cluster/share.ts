@@ -2,14 +2,14 @@ import { KmsKey } from "@cdktf/provider-aws/lib/kms-key";
 import { Token } from "cdktf";
 import { Construct } from "constructs";
 import type { Addons } from "../addons/addons";
-import type { Keeper } from "../addons/keeper/keeper";
+import { HANDOFF_VERSION, type Handoff, type WithdrawnHandoff } from "../contracts/handoff";
 import type { ControlPlaneSettings, IControlPlane } from "../control-plane/types";
 import { refuse, requireLiterals } from "../core/errors";
 import { AwsEnvironment } from "../core/stack";
 import type { Endpoint } from "../endpoint/endpoint";
 import { type PolicyStatement, policyDocument } from "../identity/policy";
 import { roleArnProblems } from "../identity/role";
-import { HANDOFF_VERSION, type Handoff, type WithdrawnHandoff } from "./handoff";
+import type { Keeper } from "../keeper/keeper";
 
 /** What the team's secrets and service account are called. */
 const NAME = "team";

@@ -1,13 +1,9 @@
 import { DataAwsCallerIdentity } from "@cdktf/provider-aws/lib/data-aws-caller-identity";
 import { Token } from "cdktf";
 import { Construct } from "constructs";
-import {
-  type ServiceAccountRole,
-  type ServiceAccountRoleOptions,
-  WorkloadIdentity,
-} from "../addons/access/workload-identity";
-import { ControllerRoles } from "../addons/controllers/controller-roles";
-import { keeperNodeStatements } from "../addons/keeper/node-account";
+import { type ServiceAccountRole, type ServiceAccountRoleOptions, WorkloadIdentity } from "../access/workload-identity";
+import { ControllerRoles } from "../addons/controller-roles";
+import type { Handoff } from "../contracts/handoff";
 import { ConfigError, planCheck, refuse } from "../core/errors";
 import { synthShortcuts } from "../core/shortcuts";
 import { expr } from "../core/terraform";
@@ -17,14 +13,14 @@ import { claimAgreedName } from "../identity/agreed-name";
 import type { IGrantable } from "../identity/policy";
 import { Role, trustRole } from "../identity/role";
 import { SecretReference } from "../identity/secret";
+import { keeperNodeStatements } from "../keeper/node-account";
 import { Network } from "../network/network";
 import type { INetwork } from "../network/types";
 import { ClusterNodes, type ClusterNodesOptions } from "../nodes/cluster-nodes";
 import type { MachineClass, MachineClassOptions } from "../nodes/machines/machine-class";
 import type { NodePool } from "../nodes/node-pool";
 import type { NodePoolOptions } from "../nodes/pool-options";
-import type { Handoff } from "./handoff";
-import { rangeProblems } from "./settings";
+import { rangeProblems } from "./plan";
 
 export interface SharedClusterProps {
   /** The path of the handoff's JSON file, or the parsed document. */

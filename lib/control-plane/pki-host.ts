@@ -2,9 +2,9 @@ import { DataKubernetesSecretV1 } from "@cdktf/provider-kubernetes/lib/data-kube
 import type { Construct } from "constructs";
 import { planCheck } from "../core/errors";
 import { expr, text } from "../core/terraform";
-import { ClusterRecord } from "../host/cluster-record";
 import { requireOnHost } from "../host/prerequisites";
 import type { IPki } from "../pki/types";
+import { ClusterRecord } from "../workloads/cluster-record";
 import { Renewals } from "./renewals";
 import type { ControlPlaneSettings } from "./types";
 

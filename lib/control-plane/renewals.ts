@@ -1,12 +1,12 @@
 import { ConfigMapV1 } from "@cdktf/provider-kubernetes/lib/config-map-v1";
 import { Construct } from "constructs";
+import type { ChainSecrets } from "../contracts/certificates";
 import { packageAsset } from "../core/package-asset";
 import { expr } from "../core/terraform";
-import type { HostNamespace } from "../host/host-namespace";
-import { permitOnHost } from "../host/host-rbac";
-import { Deployment, podLabels } from "../host/workload";
-import type { ChainSecrets } from "../pki/types";
-import { hostApiEgress } from "./host-api";
+import { hostApiEgress } from "../workloads/host-api";
+import type { HostNamespace } from "../workloads/host-namespace";
+import { permitOnHost } from "../workloads/host-rbac";
+import { Deployment, podLabels } from "../workloads/workload";
 
 const NAME = "renewals";
 
@@ -18,7 +18,7 @@ export interface RenewalsProps {
 }
 
 /**
- * The pod that runs lib/keeper/renewals. It is no chore of the keeper's, since the keeper starts after the API
+ * The pod that runs programs/renewals. It is no chore of the keeper's, since the keeper starts after the API
  * server, which may need this first.
  */
 export class Renewals extends Construct {

@@ -1,7 +1,7 @@
 import type { ITerraformDependable } from "cdktf";
-import type { Mountable } from "../core/kubernetes";
-import type { PolicyRule } from "../core/rbac";
-import type { Container } from "../host/pod-template";
+import type { SecretOrConfigMap } from "../kubernetes/namespace";
+import type { PolicyRule } from "../kubernetes/rbac";
+import type { Container } from "../workloads/pod-template";
 
 /** How an engine's data is saved and brought back. */
 export interface Snapshots {
@@ -12,7 +12,7 @@ export interface Snapshots {
   /** How the names of its backups end. */
   readonly extension: string;
   /** What the command's pod mounts, and where. */
-  readonly volumes?: Readonly<Record<string, Mountable>>;
+  readonly volumes?: Readonly<Record<string, SecretOrConfigMap>>;
   readonly mounts?: Container["mounts"];
   /** What the pod must be allowed in its namespace on the host. */
   readonly hostRules?: readonly PolicyRule[];
@@ -27,7 +27,7 @@ export interface FirstStart {
   /** Complete once a backup can be loaded. */
   readonly storage: ITerraformDependable;
   /** Runs a container on each volume of the storage, with the data's folder as one more argument. */
-  prepareWith(container: Container, volumes: Readonly<Record<string, Mountable>>): void;
+  prepareWith(container: Container, volumes: Readonly<Record<string, SecretOrConfigMap>>): void;
   /** Keeps the API from starting until this is complete. */
   serveAfter(load: ITerraformDependable): void;
 }

@@ -1,13 +1,15 @@
 import type { ITerraformDependable } from "cdktf";
 import type { Construct } from "constructs";
+import type { KubernetesObject } from "../contracts/objects";
+import type { NodeForward } from "../contracts/ports";
+import type { Images, KubernetesVersion } from "../contracts/versions";
 import type { ImageOptions } from "../core/images";
-import type { KubernetesObject, Mountable } from "../core/kubernetes";
-import type { Images, KubernetesVersion } from "../core/versions";
 import type { IEndpoint } from "../endpoint/types";
-import type { HostNamespace } from "../host/host-namespace";
+import type { SecretOrConfigMap } from "../kubernetes/namespace";
 import type { Certificates } from "../pki/certificates";
+import type { IAutoNodesClient } from "../vcluster/auto-nodes/requirement";
+import type { HostNamespace } from "../workloads/host-namespace";
 import type { Authentication } from "./authentication";
-import type { IAutoNodesClient } from "./auto-nodes";
 import type { DnsSettings } from "./dns/options";
 import type { Snapshots } from "./snapshots";
 
@@ -34,17 +36,11 @@ export interface ControlPlaneSettings extends Authentication {
 /** How a pod in the cluster's namespace reaches the API as an administrator. */
 export interface AdminAccess {
   readonly server: string;
-  readonly secret: Mountable;
+  readonly secret: SecretOrConfigMap;
   /** The Secret's keys, each holding PEM. */
   readonly keys: { readonly ca: string; readonly certificate: string; readonly key: string };
 }
 
-/** A port that every node passes on to the endpoint, from an address that is the same on all of them. */
-export interface NodeForward {
-  readonly address: string;
-  readonly port: number;
-  readonly endpointPort: number;
-}
 
 /** A running control plane, whichever engine runs it. */
 export interface IControlPlane {

@@ -1,7 +1,7 @@
 import type { IConstruct } from "constructs";
+import { type Images, type KubernetesVersion, pinnedImages, releaseOf } from "../contracts/versions";
 import { choiceProblem, refuse, requireLiterals } from "./errors";
 import { admits, releaseInTag } from "./version-checks";
-import { type Images, type KubernetesVersion, pinnedImages, releaseOf } from "./versions";
 
 const KUBERNETES_IMAGES = ["apiServer", "controllerManager", "scheduler", "kubeProxy"] as const;
 /** A reference's tag, before any digest. */

@@ -1,6 +1,6 @@
 /** What an instance type's name tells, for the decisions that synth must make. */
+import type { Architecture } from "../contracts/checksums";
 
-export type Architecture = "amd64" | "arm64";
 
 export interface InstanceSize {
   readonly cpus: number;

@@ -4,12 +4,6 @@ import type { IConstruct } from "constructs";
 /** The longest name that each kind of resource takes. */
 export const NAME_LIMITS = { loadBalancer: 32, helmRelease: 53, kubernetes: 63, role: 64 } as const;
 
-const LABEL = "[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?";
-/** One part of a DNS name, which is also what Kubernetes takes for the name of a namespace. */
-export const DNS_LABEL = new RegExp(`^${LABEL}$`);
-/** One or more labels, with no final dot. */
-export const DNS_NAME = new RegExp(`^(?=.{1,253}$)${LABEL}(\\.${LABEL})*$`);
-export const BUCKET_NAME = /^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$/;
 
 const HASH_LENGTH = 8;
 
@@ -43,16 +37,6 @@ export function iamName(scope: IConstruct, region: string): { name: string; life
   return { name, lifecycle: { ignoreChanges: ["name"] } };
 }
 
-/** The tag that marks what belongs to a cluster. Its value is the cluster's name. IAM policies rely on it. */
-export const CLUSTER_TAG = "virtual-clusters/cluster";
 
-/** The key of the tag, with the value `owned`, by which AWS's Kubernetes controllers know a cluster's resources. */
-export function ownerTag(clusterName: string): string {
-  return `kubernetes.io/cluster/${clusterName}`;
-}
 
-/** The label on each node that a vCluster Platform launched, and the tag on its instance. */
-export const AUTO_NODE = "virtual-clusters/auto-node";
 
-/** Where Kubernetes mounts a pod's token for its own cluster's API. */
-export const SERVICE_ACCOUNT_FOLDER = "/var/run/secrets/kubernetes.io/serviceaccount";

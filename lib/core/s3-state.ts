@@ -1,6 +1,6 @@
 import { S3Backend, type TerraformStack } from "cdktf";
+import { BUCKET_NAME } from "../contracts/names";
 import { refuse, requireLiterals } from "./errors";
-import { BUCKET_NAME } from "./names";
 
 export interface S3StateProps {
   /** A bucket that exists already. Turn its versioning on. */

@@ -1,20 +1,11 @@
 import { VpcEndpointService } from "@cdktf/provider-aws/lib/vpc-endpoint-service";
 import { Construct } from "constructs";
+import type { PrivateLinkTarget } from "../contracts/handoff";
 import { planCheck } from "../core/errors";
 import { AwsEnvironment } from "../core/stack";
 import { expr, listExpr } from "../core/terraform";
 import { IN_REGION_ONLY_ZONES, crossRegionZones } from "./cross-region";
 
-/** All that the consuming side needs to know of an endpoint's PrivateLink service. None of it is secret. */
-export interface PrivateLinkTarget {
-  readonly serviceName: string;
-  readonly region: string;
-  /** The ids of the zones that the service stands in. */
-  readonly zoneIds: string[];
-  /** The name in the control plane's certificate that the consumer's private DNS must answer. */
-  readonly hostname: string;
-  readonly ports: readonly number[];
-}
 
 export interface EndpointServiceProps extends Omit<PrivateLinkTarget, "serviceName"> {
   readonly loadBalancerArn: string;

@@ -6,7 +6,7 @@ import { Construct } from "constructs";
 import { NAME_LIMITS, uniqueName } from "../core/names";
 import { dependOn } from "../core/ordering";
 import { expr } from "../core/terraform";
-import type { HostNamespace } from "../host/host-namespace";
+import type { HostNamespace } from "../workloads/host-namespace";
 import type { Listener } from "./types";
 
 export interface PodTargetsProps extends Listener {

@@ -3,12 +3,12 @@ import { Route53Zone } from "@cdktf/provider-aws/lib/route53-zone";
 import { VpcEndpoint } from "@cdktf/provider-aws/lib/vpc-endpoint";
 import type { ITerraformDependable } from "cdktf";
 import { Construct } from "constructs";
+import type { PrivateLinkTarget } from "../contracts/handoff";
 import { planCheck } from "../core/errors";
 import { expr, listExpr } from "../core/terraform";
 import { type Peer, SecurityGroup } from "../network/security-group";
 import type { INetwork } from "../network/types";
 import { crossRegionZones } from "./cross-region";
-import type { PrivateLinkTarget } from "./endpoint-service";
 import type { EndpointRoute } from "./types";
 
 export interface PrivateLinkProps {

@@ -1,7 +1,5 @@
 import type { ITerraformDependable } from "cdktf";
 
-/** The port of the Kubernetes API on every endpoint. */
-export const API_PORT = 443;
 
 /** A port of the endpoint, and the control-plane pods behind it. */
 export interface Listener {

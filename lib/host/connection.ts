@@ -3,14 +3,14 @@ import { HelmProvider, type HelmProviderKubernetes } from "@cdktf/provider-helm/
 import { KubernetesProvider } from "@cdktf/provider-kubernetes/lib/provider";
 import { TerraformStack } from "cdktf";
 import type { Construct } from "constructs";
+import { KUBERNETES_PROVIDER_VERSIONS } from "../contracts/versions";
 import { NAME_LIMITS, uniqueName } from "../core/names";
 import { expr, text } from "../core/terraform";
-import { KUBERNETES_PROVIDER_VERSIONS } from "../core/versions";
 import type { IEksCluster } from "../identity/pod-identity-role";
 import { type ExecSignIn, eksSignIn } from "./eks-sign-in";
 
 /** Where a host's API is, and how to sign in to it. */
-export interface Connection extends Pick<
+export interface HostConnection extends Pick<
   HelmProviderKubernetes,
   "host" | "clusterCaCertificate" | "configPath" | "configContext"
 > {
@@ -21,7 +21,7 @@ export interface Connection extends Pick<
 export function connectToEks(
   scope: Construct,
   { clusterName, region, roleArn }: { clusterName: string; region: string; roleArn?: string },
-): { eks: DataAwsEksCluster; cluster: IEksCluster; connection: Connection } {
+): { eks: DataAwsEksCluster; cluster: IEksCluster; connection: HostConnection } {
   const eks = new DataAwsEksCluster(scope, "cluster", { region, name: text(clusterName) });
   const cluster = { clusterName: eks.name, clusterArn: eks.arn, region };
   const connection = {
@@ -35,7 +35,7 @@ export function connectToEks(
 /** Providers for one host, under an alias, so that they leave the stack's own alone. */
 export function hostProviders(
   scope: Construct,
-  { exec, ...address }: Connection,
+  { exec, ...address }: HostConnection,
 ): { kubernetes: KubernetesProvider; helm: HelmProvider } {
   TerraformStack.of(scope).addOverride("terraform.required_providers.kubernetes.version", KUBERNETES_PROVIDER_VERSIONS);
   const alias = uniqueName(scope, NAME_LIMITS.kubernetes);

@@ -4,16 +4,15 @@ import type { HelmProvider } from "@cdktf/provider-helm/lib/provider";
 import type { KubernetesProvider } from "@cdktf/provider-kubernetes/lib/provider";
 import { Token } from "cdktf";
 import { Construct } from "constructs";
-import type { IBackupStore } from "../core/backup-store";
 import { refuse } from "../core/errors";
 import { synthShortcuts } from "../core/shortcuts";
 import { AwsEnvironment } from "../core/stack";
 import { expr, listExpr, mapExpr, text } from "../core/terraform";
-import { type Connection, connectToEks, hostProviders } from "./connection";
+import { type HostConnection, connectToEks, hostProviders } from "./connection";
+import { DeployedClusters } from "./deployed-clusters";
 import { findLoadBalancerSubnets } from "./load-balancer-subnets";
 import * as needs from "./prerequisites";
-import { Residents } from "./residents";
-import type { IHostCluster, LoadBalancerSubnets, PodAccess, StaticCredentials } from "./types";
+import type { IBackupStore, IHostCluster, LoadBalancerSubnets, PodAccess, StaticCredentials } from "./types";
 
 export interface HostOptions {
   /** @default - the AWS provider's */
@@ -67,7 +66,7 @@ export interface KubeconfigHostOptions extends HostOptions {
 }
 
 interface HostFacts extends Pick<IHostCluster, "vpcId" | "podAccess" | "targetGroups"> {
-  readonly connection: Connection;
+  readonly connection: HostConnection;
   readonly prerequisites: Readonly<Record<string, needs.Prerequisite | false>>;
 }
 
@@ -167,7 +166,7 @@ export class HostCluster extends Construct implements IHostCluster {
       if (prerequisite) needs.requireOnHost(this, name, prerequisite);
     }
     // Even with no cluster, or removing the last one would take the checks with it.
-    Residents.of(this);
+    DeployedClusters.of(this);
   }
 
   public loadBalancerSubnets(tier: "public" | "private"): LoadBalancerSubnets {

@@ -1,6 +1,6 @@
 import { Release, type ReleaseConfig } from "@cdktf/provider-helm/lib/release";
 import type { Construct } from "constructs";
-import type { KubernetesObject } from "../core/kubernetes";
+import type { KubernetesObject } from "../contracts/objects";
 import { packageAsset } from "../core/package-asset";
 import { json } from "../core/terraform";
 import type { IHostCluster } from "./types";

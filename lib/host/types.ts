@@ -1,7 +1,6 @@
 import type { HelmProvider } from "@cdktf/provider-helm/lib/provider";
 import type { KubernetesProvider } from "@cdktf/provider-kubernetes/lib/provider";
 import type { IConstruct } from "constructs";
-import type { IBackupStore } from "../core/backup-store";
 import type { IEksCluster } from "../identity/pod-identity-role";
 import type { Subnets } from "../network/types";
 
@@ -41,4 +40,13 @@ export interface IHostCluster extends IConstruct {
   /** The API version of the host's TargetGroupBinding, and the tags that its controller wants on a target group. */
   readonly targetGroups: { readonly apiVersion: string; readonly tags?: Record<string, string> };
   loadBalancerSubnets(tier: "public" | "private"): LoadBalancerSubnets;
+}
+
+/** Where backups go: a `BackupStore`, or these facts about one that another app deploys. */
+export interface IBackupStore {
+  readonly bucketName: string;
+  /** @default - the host's */
+  readonly region?: string;
+  /** The customer key that the bucket encrypts with, if it has one. */
+  readonly kmsKeyArn?: string;
 }

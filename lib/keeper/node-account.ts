@@ -1,36 +1,54 @@
-import { AssumeRoleCommand, STSClient } from "@aws-sdk/client-sts";
-import type { NodeAccount } from "../addons/keeper/settings";
-import { awsConfig } from "./aws";
+import type { Construct } from "constructs";
+import type { NodeAccount } from "../contracts/keeper-settings";
+import { CLUSTER_TAG, VOLUME_TAGS, interfaceTags, ownerTag } from "../contracts/tags";
+import { AwsEnvironment } from "../core/stack";
+import type { IGrantable, PolicyStatement } from "../identity/policy";
+import { ASSUME_ACTIONS } from "../identity/role";
 
-/** Makes a client of one AWS service, such as `aws(EC2Client)`. */
-export type AwsClients = <T>(Client: new (config: object) => T) => T;
-
-/** The nodes are in another account, whose owner has not let us in, or not any more. */
-export class NoAccess extends Error {}
-
-export function nodeAccountClients({ region, roleArn }: NodeAccount): AwsClients {
-  const credentials = roleArn === undefined ? undefined : assume(new STSClient(awsConfig(region)), roleArn);
-  return (Client) => new Client({ ...awsConfig(region), credentials });
+/** All that the keeper and the teardown hook do in the account of a cluster's nodes, which is that of `scope`. */
+export function keeperNodeStatements(scope: Construct, clusterName: string, region: string): PolicyStatement[] {
+  const arn = (service: string, resource: string): string[] => [
+    AwsEnvironment.of(scope).arn(service, resource, { region }),
+  ];
+  return [
+    {
+      actions: [
+        "autoscaling:DescribeAutoScalingGroups",
+        "ec2:DescribeInstances",
+        "ec2:DescribeNetworkInterfaces",
+        "ec2:DescribeSecurityGroups",
+        "ec2:DescribeSpotInstanceRequests",
+        "ec2:DescribeVolumes",
+        "elasticloadbalancing:DescribeLoadBalancers",
+        "elasticloadbalancing:DescribeTags",
+        "elasticloadbalancing:DescribeTargetGroups",
+      ],
+      resources: ["*"],
+    },
+    {
+      actions: ["autoscaling:CompleteLifecycleAction", "autoscaling:RecordLifecycleActionHeartbeat"],
+      resources: arn("autoscaling", "autoScalingGroup:*:autoScalingGroupName/*"),
+      conditions: { StringEquals: { [`aws:ResourceTag/${CLUSTER_TAG}`]: clusterName } },
+    },
+    {
+      actions: ["ec2:CreateTags"],
+      resources: arn("ec2", "volume/*"),
+      conditions: {
+        StringEquals: { [`aws:ResourceTag/${ownerTag(clusterName)}`]: "owned" },
+        "ForAllValues:StringEquals": { "aws:TagKeys": Object.values(VOLUME_TAGS) },
+      },
+    },
+    ...interfaceTags(clusterName).map(([key, value]) => ({
+      actions: ["ec2:DeleteNetworkInterface"],
+      resources: arn("ec2", "network-interface/*"),
+      conditions: { StringEquals: { [`aws:ResourceTag/${key}`]: value } },
+    })),
+  ];
 }
 
-/** For work that there is none of while the other account is closed. */
-export function orIfClosed<T>(value: T): (error: unknown) => T {
-  return (error) => {
-    if (error instanceof NoAccess) return value;
-    throw error;
-  };
-}
-
-function assume(sts: STSClient, RoleArn: string): () => Promise<object> {
-  return async () => {
-    const { Credentials: keys } = await sts
-      .send(new AssumeRoleCommand({ RoleArn, RoleSessionName: "keeper" }))
-      .catch((error: Error) => Promise.reject(error.name === "AccessDenied" ? new NoAccess(error.message) : error));
-    return {
-      accessKeyId: keys?.AccessKeyId,
-      secretAccessKey: keys?.SecretAccessKey,
-      sessionToken: keys?.SessionToken,
-      expiration: keys?.Expiration,
-    };
-  };
+export function grantOnNodes(scope: Construct, keeper: IGrantable, clusterName: string, account: NodeAccount): void {
+  const statements = account.roleArn
+    ? [{ actions: ASSUME_ACTIONS, resources: [account.roleArn] }]
+    : keeperNodeStatements(scope, clusterName, account.region);
+  for (const statement of statements) keeper.addToPolicy(statement);
 }

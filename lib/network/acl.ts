@@ -7,8 +7,8 @@ import type { NetworkAclEgress, NetworkAclIngress } from "@cdktf/provider-aws/li
 import type { IConstruct } from "constructs";
 import { choiceProblem, refuse, requireLiterals } from "../core/errors";
 import { cidrProblem } from "./cidr";
-import { ANYWHERE, NODE_PORTS } from "./ports";
-import { type Port, portProblems } from "./security-group";
+import { ANYWHERE, NODE_PORTS, type Port } from "./ports";
+import { portProblems } from "./security-group";
 
 export type AclRule = Port & {
   readonly action: "allow" | "deny";

@@ -1,7 +1,7 @@
 import { Token } from "cdktf";
 import { IPv4, IPv6 } from "ipaddr.js";
+import { addressIn, networkOf } from "../contracts/ipv4";
 import { literalItems } from "../core/errors";
-import { addressIn, networkOf } from "./ipv4";
 
 /** The problem with an IPv4 range, if it has one. Tokens pass. */
 export function cidrProblem(name: string, cidr: string, widest = 0, narrowest = 32): string | false {

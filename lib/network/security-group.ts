@@ -1,15 +1,13 @@
 import { SecurityGroup as SecurityGroupResource } from "@cdktf/provider-aws/lib/security-group";
 import { VpcSecurityGroupEgressRule } from "@cdktf/provider-aws/lib/vpc-security-group-egress-rule";
-import {
-  VpcSecurityGroupIngressRule,
-  type VpcSecurityGroupIngressRuleConfig,
-} from "@cdktf/provider-aws/lib/vpc-security-group-ingress-rule";
+import { VpcSecurityGroupIngressRule, type VpcSecurityGroupIngressRuleConfig } from "@cdktf/provider-aws/lib/vpc-security-group-ingress-rule";
 import { type ITerraformDependable, TerraformIterator } from "cdktf";
 import { Construct } from "constructs";
 import { choiceProblem, hasToken, integerProblem, refuse, requireLiterals } from "../core/errors";
 import { NAME_LIMITS, uniqueName } from "../core/names";
 import { text, textMap } from "../core/terraform";
 import { cidrProblem, cidrProblems } from "./cidr";
+import type { Port } from "./ports";
 
 const DESCRIPTION = /^[\w .:/()#,@[\]+=&;{}!$*-]{1,255}$/;
 
@@ -21,9 +19,6 @@ export interface ISecurityGroup {
 export type Peer =
   ISecurityGroup | { readonly cidr: string } | { readonly cidrs: string[] } | { readonly prefixListId: string };
 
-/** A port, a range of ports, or all traffic. */
-export type Port =
-  { readonly protocol: "tcp" | "udp"; readonly port: number; readonly toPort?: number } | { readonly protocol: "all" };
 
 export interface SecurityGroupProps {
   readonly network: { readonly vpcId: string; readonly region: string };

@@ -1,15 +1,15 @@
 import { Construct } from "constructs";
+import { API_PORT } from "../contracts/ports";
+import { clusterTags } from "../contracts/tags";
 import { ConfigError, choiceProblem, refuse, requireLiterals } from "../core/errors";
-import { API_PORT } from "../endpoint/types";
-import { ANYWHERE, NODE_PORTS } from "../network/ports";
-import { type Peer, type Port, SecurityGroup } from "../network/security-group";
+import { ANYWHERE, NODE_PORTS, type Port } from "../network/ports";
+import { type Peer, SecurityGroup } from "../network/security-group";
 import type { INetwork } from "../network/types";
 import type { JoinContract } from "./join-contract";
-import { Fleet } from "./machines/fleet";
 import { MachineClass, type MachineClassOptions } from "./machines/machine-class";
+import { MachineRegistry } from "./machines/registry";
 import { NodePool } from "./node-pool";
 import type { NodePoolOptions } from "./pool-options";
-import { clusterTags } from "./tags";
 
 /** What nodes say to each other. With the user's own CNI we cannot know. */
 const BETWEEN_NODES: Readonly<Record<ClusterNodesProps["cni"], Record<string, Port>>> = {
@@ -42,7 +42,7 @@ export class ClusterNodes extends Construct {
   private readonly added: NodePool[] = [];
   private readonly listeners: ((pool: NodePool) => void)[] = [];
   private bound?: JoinContract;
-  private fleet?: Fleet;
+  private registry?: MachineRegistry;
 
   constructor(
     scope: Construct,
@@ -113,12 +113,12 @@ export class ClusterNodes extends Construct {
   public addMachineClass(name: string, options: MachineClassOptions = {}): MachineClass {
     const { contract } = this;
     const { podCidr, serviceCidr } = contract.ranges;
-    const fleet = (this.fleet ??= new Fleet({ podCidr, serviceCidr }, (rule, cidr) => {
+    const registry = (this.registry ??= new MachineRegistry({ podCidr, serviceCidr }, (rule, cidr) => {
       this.connect(rule, { cidr });
       contract.route.allowFrom?.(rule, { cidr });
     }));
     const { software = this.props.software } = options;
-    const props = { ...options, software, name, contract, fleet, region: this.network.region };
+    const props = { ...options, software, name, contract, registry, region: this.network.region };
     return new MachineClass(this, this.freeId("class", name), props);
   }
 

@@ -1,4 +1,4 @@
-import type { NodeForward } from "../control-plane/types";
+import type { NodeForward } from "../contracts/ports";
 import { nodeFile } from "./node-files";
 
 /** What `files/forward.sh` takes. */

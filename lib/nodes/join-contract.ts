@@ -1,6 +1,6 @@
 import type { ITerraformDependable } from "cdktf";
-import type { NodeForward } from "../control-plane/types";
-import type { KubernetesVersion } from "../core/versions";
+import type { NodeForward } from "../contracts/ports";
+import type { KubernetesVersion } from "../contracts/versions";
 import type { IGrantable } from "../identity/policy";
 import type { Peer } from "../network/security-group";
 

@@ -1,13 +1,12 @@
 /** The scripts and units in `files/`, and where they go on a node. */
 import { readFileSync } from "node:fs";
-import { packagePath } from "../core/package-path";
-import type { CloudFile } from "./cloud-config";
+import { type CloudFile, SETTINGS_FOLDER } from "../contracts/cloud-init";
+import { packagePath } from "../contracts/package-path";
 
 /** Where a node runs. Each has a script of its name. */
 export type Platform = "ec2" | "machine";
 
 export const JOIN_UNIT = "virtual-clusters-join.service";
-export const SETTINGS_FOLDER = "/etc/virtual-clusters";
 export const SETTINGS_FILE = `${SETTINGS_FOLDER}/node.json`;
 const SCRIPTS = "/usr/local/lib/virtual-clusters";
 /** The join installs the two units, once it knows that the machine is in no other cluster. */

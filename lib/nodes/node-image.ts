@@ -2,8 +2,8 @@ import { DataAwsAmi } from "@cdktf/provider-aws/lib/data-aws-ami";
 import { DataAwsSsmParameter } from "@cdktf/provider-aws/lib/data-aws-ssm-parameter";
 import { Token } from "cdktf";
 import type { Construct } from "constructs";
+import type { Architecture } from "../contracts/checksums";
 import { planCheck, refuse } from "../core/errors";
-import type { Architecture } from "../core/instance-types";
 import { expr } from "../core/terraform";
 
 const UBUNTU_SERIAL = "20261023";

@@ -1,12 +1,12 @@
 /** What can be said of any node, whether an EC2 instance or a team's own machine. */
 import { Token } from "cdktf";
 import type { IConstruct } from "constructs";
+import type { CloudConfig } from "../contracts/cloud-init";
+import { DNS_NAME } from "../contracts/names";
+import type { KubernetesVersion } from "../contracts/versions";
 import { choiceProblem, integerProblem, refuse, requireLiterals } from "../core/errors";
 import { architectureOf } from "../core/instance-types";
-import { DNS_NAME } from "../core/names";
 import { kubernetesVersionProblem, minorNumber, warnOfEndedSupport } from "../core/version-checks";
-import type { KubernetesVersion } from "../core/versions";
-import type { CloudConfig } from "./cloud-config";
 import type { SoftwareOptions } from "./software";
 import { checkSoftware } from "./software-checks";
 

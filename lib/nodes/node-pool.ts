@@ -1,6 +1,8 @@
 import { AutoscalingGroup } from "@cdktf/provider-aws/lib/autoscaling-group";
 import { Token } from "cdktf";
 import { Construct } from "constructs";
+import { DRAIN_HOOK, JOIN_HOOK, REFRESH } from "../contracts/node-pools";
+import { AUTOSCALER_TAG_PREFIX, POOL_TAG, clusterTags, discoveryTags } from "../contracts/tags";
 import { refuse } from "../core/errors";
 import { NAME_LIMITS, uniqueName } from "../core/names";
 import { dependOn } from "../core/ordering";
@@ -17,9 +19,7 @@ import { nodeSettings } from "./node-settings";
 import { DEFAULT_DISK_GIB, NodeTemplate } from "./node-template";
 import { placePool } from "./pool-network";
 import { JOIN_HOOK_SECONDS, type NodePoolOptions, planPool } from "./pool-options";
-import { REFRESH } from "./refresh";
 import { withResolver } from "./resolver";
-import { AUTOSCALER_TAG_PREFIX, DRAIN_HOOK, JOIN_HOOK, POOL_TAG, clusterTags, discoveryTags } from "./tags";
 import { UserData } from "./user-data";
 
 const TAG_LIMITS = { count: 50, key: 128 };

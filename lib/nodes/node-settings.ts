@@ -1,6 +1,6 @@
-import type { Architecture } from "../core/instance-types";
-import { KUBERNETES_RELEASES, type KubernetesVersion, minorOf } from "../core/versions";
-import { API_PORT } from "../endpoint/types";
+import type { Architecture } from "../contracts/checksums";
+import { API_PORT } from "../contracts/ports";
+import { KUBERNETES_RELEASES, type KubernetesVersion, minorOf } from "../contracts/versions";
 import { forwarderArguments } from "./forwarder";
 import type { JoinContract } from "./join-contract";
 import type { NodeOptions } from "./node-options";

@@ -1,16 +1,16 @@
 import { IamInstanceProfile } from "@cdktf/provider-aws/lib/iam-instance-profile";
 import { LaunchTemplate, type LaunchTemplateConfig } from "@cdktf/provider-aws/lib/launch-template";
 import { Construct } from "constructs";
+import type { Architecture } from "../contracts/checksums";
+import { CLUSTER_TAG, clusterTags } from "../contracts/tags";
 import { hasToken, integerProblem, refuse, requireLiterals } from "../core/errors";
-import type { Architecture } from "../core/instance-types";
-import { CLUSTER_TAG, NAME_LIMITS, iamName, uniqueName } from "../core/names";
+import { NAME_LIMITS, iamName, uniqueName } from "../core/names";
 import { AwsEnvironment } from "../core/stack";
 import { textMap } from "../core/terraform";
 import { type IRole, Role, trustService } from "../identity/role";
 import type { ISecurityGroup } from "../network/security-group";
 import type { INetwork } from "../network/types";
 import { NodeImage } from "./node-image";
-import { clusterTags } from "./tags";
 import type { UserData } from "./user-data";
 
 export const DEFAULT_DISK_GIB = 50;

@@ -37,7 +37,7 @@ export interface PoolNetworkOptions extends ResolverOptions {
   readonly extraInterfaces?: readonly ExtraInterface[];
 }
 
-export interface Placement {
+export interface PoolPlacement {
   readonly subnetIds: string[];
   readonly securityGroups: readonly ISecurityGroup[];
   /** Arguments of the launch template. */
@@ -48,7 +48,7 @@ export interface Placement {
 export function placePool(
   scope: IConstruct,
   props: PoolNetworkOptions & { network: INetwork; securityGroup: ISecurityGroup; contract: JoinContract },
-): Placement {
+): PoolPlacement {
   const { subnetTier = "private", extraInterfaces = [] } = props;
   requireLiterals(scope, {
     subnetTier,

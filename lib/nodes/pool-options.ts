@@ -1,8 +1,9 @@
 import type { AutoscalingGroupConfig } from "@cdktf/provider-aws/lib/autoscaling-group";
 import { Token } from "cdktf";
 import type { IConstruct } from "constructs";
+import type { Architecture } from "../contracts/checksums";
 import { hasToken, integerProblem, refuse, requireLiterals } from "../core/errors";
-import { type Architecture, INSTANCE_TYPE, architectureOf } from "../core/instance-types";
+import { INSTANCE_TYPE, architectureOf } from "../core/instance-types";
 import { type GroupPlan, bySize, planGroups } from "./group-plan";
 import type { NodeOptions } from "./node-options";
 import type { NodeTemplateOptions } from "./node-template";

@@ -1,9 +1,8 @@
 /** A node's own nameservers and search domains. */
 import type { IConstruct } from "constructs";
+import { type CloudFile, SETTINGS_FOLDER } from "../contracts/cloud-init";
 import { hasToken, refuse, unknownLengthProblem } from "../core/errors";
 import { isAddress } from "../network/cidr";
-import type { CloudFile } from "./cloud-config";
-import { SETTINGS_FOLDER } from "./node-files";
 import type { NodeOptions } from "./node-options";
 
 const DOMAIN = /^(?=.{1,253}$)\w([\w-]*\w)?(\.\w([\w-]*\w)?)*$/;

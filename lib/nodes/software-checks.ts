@@ -1,11 +1,10 @@
 /** Refuses node software that would not run, or whose download could not be verified. */
 import { Token } from "cdktf";
 import type { IConstruct } from "constructs";
-import { CHECKSUMS, type NodeProgram } from "../core/checksums";
+import { type Architecture, CHECKSUMS, type NodeProgram } from "../contracts/checksums";
+import { KUBERNETES_RELEASES, type KubernetesVersion, NODE_SOFTWARE, minorOf } from "../contracts/versions";
 import { choiceProblem, refuse, requireLiterals } from "../core/errors";
-import type { Architecture } from "../core/instance-types";
 import { isMap } from "../core/value-path";
-import { KUBERNETES_RELEASES, type KubernetesVersion, NODE_SOFTWARE, minorOf } from "../core/versions";
 import { ARCHITECTURES, type SoftwareFile, type SoftwareOptions, softwareFiles } from "./software";
 
 const RELEASE = /^\d+\.\d+\.\d+$/;

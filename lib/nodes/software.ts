@@ -1,7 +1,6 @@
 /** The programs that a node downloads where its image lacks them, and what each download is verified by. */
-import { CHECKSUMS, type NodeProgram } from "../core/checksums";
-import type { Architecture } from "../core/instance-types";
-import { type KubernetesVersion, NODE_SOFTWARE, releaseOf } from "../core/versions";
+import { type Architecture, CHECKSUMS, type NodeProgram } from "../contracts/checksums";
+import { type KubernetesVersion, NODE_SOFTWARE, releaseOf } from "../contracts/versions";
 
 export type { NodeProgram };
 

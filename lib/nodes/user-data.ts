@@ -1,10 +1,10 @@
 import { gzipSync } from "node:zlib";
 import { type TerraformCondition, TerraformLocal } from "cdktf";
 import { Construct } from "constructs";
+import { CLOUD_CONFIG_HEADER, type CloudConfig } from "../contracts/cloud-init";
 import { planCheck, refuse } from "../core/errors";
 import { oncePerStack } from "../core/stack";
 import { expr, json } from "../core/terraform";
-import { CLOUD_CONFIG_HEADER, type CloudConfig } from "./cloud-config";
 import { JOIN_UNIT, type Platform, SETTINGS_FILE, nodeFiles } from "./node-files";
 
 const EC2_LIMIT_BYTES = 16_384;

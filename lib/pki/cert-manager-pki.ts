@@ -1,16 +1,9 @@
 import type { ITerraformDependable } from "cdktf";
 import { Construct } from "constructs";
+import { AUTHORITIES, type Authority, BUNDLE_KEY, RENEWED_LABEL, SERVICE_ACCOUNT_SECRET, authoritySecret, keyTitle } from "../contracts/certificates";
+import type { KubernetesObject } from "../contracts/objects";
 import { integerProblem, refuse, requireLiterals } from "../core/errors";
-import type { KubernetesObject, Mountable } from "../core/kubernetes";
-import {
-  AUTHORITIES,
-  type Authority,
-  BUNDLE_KEY,
-  RENEWED_LABEL,
-  SERVICE_ACCOUNT_SECRET,
-  authoritySecret,
-  keyTitle,
-} from "./names";
+import type { SecretOrConfigMap } from "../kubernetes/namespace";
 import type { AuthoritySecret, CertificateRequest, IPki, IPkiHost, LeafSecret } from "./types";
 
 const API_VERSION = "cert-manager.io/v1";
@@ -103,7 +96,7 @@ export class CertManagerPki extends Construct implements IPki {
     return { ...this.secret(authoritySecret(authority)), bundleKey };
   }
 
-  public serviceAccountKey(): Mountable {
+  public serviceAccountKey(): SecretOrConfigMap {
     return this.secret(SERVICE_ACCOUNT_SECRET);
   }
 
@@ -122,7 +115,7 @@ export class CertManagerPki extends Construct implements IPki {
     return this.secret(name);
   }
 
-  private secret(name: string): Mountable {
+  private secret(name: string): SecretOrConfigMap {
     return { kind: "Secret", name, resource: this.release };
   }
 

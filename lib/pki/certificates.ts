@@ -1,8 +1,8 @@
 import type { Construct } from "constructs";
+import { AUTHORITIES } from "../contracts/certificates";
 import { choiceProblem, refuse } from "../core/errors";
 import { type CertManagerOptions, CertManagerPki } from "./cert-manager-pki";
 import { type ClusterApiSecrets, readClusterApiSecrets } from "./cluster-api-secrets";
-import { AUTHORITIES } from "./names";
 import type { SuppliedKeys } from "./supplied";
 import { TerraformPki } from "./terraform-pki";
 import type { IPki, IPkiHost } from "./types";

@@ -1,7 +1,8 @@
 import type { Construct } from "constructs";
+import type { KeyPair } from "../contracts/certificates";
 import { choiceProblem, refuse, requireLiterals } from "../core/errors";
 import type { SuppliedKeys } from "./supplied";
-import type { IPkiHost, KeyPair } from "./types";
+import type { IPkiHost } from "./types";
 
 const SUFFIXES = ["ca", "etcd", "proxy", "sa"] as const;
 type Suffix = (typeof SUFFIXES)[number];

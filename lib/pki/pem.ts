@@ -2,9 +2,8 @@
 import { type KeyObject, X509Certificate, createPrivateKey } from "node:crypto";
 import { Token } from "cdktf";
 import type { Construct } from "constructs";
+import type { Authority, KeyPair } from "../contracts/certificates";
 import { ConfigError, refuse } from "../core/errors";
-import type { Authority } from "./names";
-import type { KeyPair } from "./types";
 
 /** The plan says the same of values that only it knows. */
 export const PROBLEMS = {

@@ -3,12 +3,11 @@ import { DataTlsCertificate } from "@cdktf/provider-tls/lib/data-tls-certificate
 import { DataTlsPublicKey } from "@cdktf/provider-tls/lib/data-tls-public-key";
 import { type TerraformCondition, TerraformLocal } from "cdktf";
 import type { Construct } from "constructs";
+import { type Authority, type KeyPair, PEM_CERTIFICATE } from "../contracts/certificates";
 import { planCheck } from "../core/errors";
 import { expr } from "../core/terraform";
-import { type Authority, PEM_CERTIFICATE } from "./names";
 import { PROBLEMS, checkLiteralKey, checkLiteralPair } from "./pem";
 import { tlsProvider } from "./private-key";
-import type { KeyPair } from "./types";
 
 /** Whatever is left out is generated. */
 export interface SuppliedKeys {

@@ -2,9 +2,9 @@ import { CertRequest } from "@cdktf/provider-tls/lib/cert-request";
 import { LocallySignedCert } from "@cdktf/provider-tls/lib/locally-signed-cert";
 import { SelfSignedCert } from "@cdktf/provider-tls/lib/self-signed-cert";
 import { Construct } from "constructs";
-import type { Mountable } from "../core/kubernetes";
+import { AUTHORITIES, type Authority, BUNDLE_KEY, SERVICE_ACCOUNT_SECRET, authoritySecret, keyTitle } from "../contracts/certificates";
 import { expr } from "../core/terraform";
-import { AUTHORITIES, type Authority, BUNDLE_KEY, SERVICE_ACCOUNT_SECRET, authoritySecret, keyTitle } from "./names";
+import type { SecretOrConfigMap } from "../kubernetes/namespace";
 import { privateKey, tlsProvider } from "./private-key";
 import { type Signer, type SigningKey, type SuppliedKeys, suppliedSigner, suppliedSigningKey } from "./supplied";
 import type { AuthoritySecret, CertificateRequest, IPki, IPkiHost, LeafSecret } from "./types";
@@ -21,7 +21,7 @@ export class TerraformPki extends Construct implements IPki {
   private readonly signers: Partial<Record<Authority, Signer>> = {};
   private readonly authorities: Partial<Record<Authority, AuthoritySecret>> = {};
   private readonly signingKey?: SigningKey;
-  private serviceAccount?: Mountable;
+  private serviceAccount?: SecretOrConfigMap;
 
   constructor(
     scope: Construct,
@@ -49,7 +49,7 @@ export class TerraformPki extends Construct implements IPki {
     });
   }
 
-  public serviceAccountKey(): Mountable {
+  public serviceAccountKey(): SecretOrConfigMap {
     if (!this.serviceAccount) {
       // RSA, because every OIDC verifier takes RS256.
       const key = this.signingKey ?? privateKey(this, "service-account-key", "RSA");

@@ -1,6 +1,6 @@
 import type { Construct } from "constructs";
-import type { INamespace, Mountable } from "../core/kubernetes";
-import type { Authority } from "./names";
+import type { Authority, ChainSecrets, KeyPair } from "../contracts/certificates";
+import type { INamespace, SecretOrConfigMap } from "../kubernetes/namespace";
 
 export interface CertificateRequest {
   readonly authority: Authority;
@@ -14,13 +14,13 @@ export interface CertificateRequest {
 }
 
 /** `tls.crt` is the authority's own certificate alone: whoever trusts it for clients trusts no parent of it. */
-export interface AuthoritySecret extends Mountable {
+export interface AuthoritySecret extends SecretOrConfigMap {
   /** The key that holds the certificate and its parents, for clients that accept only a chain to a root. */
   readonly bundleKey: string;
 }
 
 /** `ca.crt` is the certificate of the leaf's own authority, alone. */
-export interface LeafSecret extends Mountable {
+export interface LeafSecret extends SecretOrConfigMap {
   /** Changes with `ca.crt`, where Terraform writes that. */
   readonly authorityRevision?: string;
 }
@@ -29,7 +29,7 @@ export interface LeafSecret extends Mountable {
 export interface IPki {
   authority(authority: Authority): AuthoritySecret;
   /** The pair that signs service-account tokens. `tls.crt` is the public key, or a certificate with it. */
-  serviceAccountKey(): Mountable;
+  serviceAccountKey(): SecretOrConfigMap;
   /** A Secret of that name with a leaf certificate. */
   issue(name: string, request: CertificateRequest): LeafSecret;
 }
@@ -45,16 +45,4 @@ export interface IPkiHost {
   useCertManager(scope: Construct, chain?: ChainSecrets): void;
 }
 
-/** Both are PEM. */
-export interface KeyPair {
-  /** The certificate, and after it any of its parents. */
-  readonly certificate: string;
-  /** An RSA or ECDSA key, not encrypted. */
-  readonly key: string;
-}
 
-/** A Secret in which cert-manager keeps a CA with its parents, and the one that is to hold the CA without them. */
-export interface ChainSecrets {
-  readonly from: string;
-  readonly to: string;
-}

@@ -2,7 +2,7 @@
 const programs = ["cloud-controller", "ebs-driver", "csi-provisioner", "autoscaler"];
 
 export default {
-  entryPoints: programs.map((name) => `lib/sandbox/boot/stand-ins/aws/${name}.ts`),
+  entryPoints: programs.map((name) => `programs/sandbox/boot/stand-ins/aws/${name}.ts`),
   outdir: "dist/stand-ins",
   format: "cjs",
   // Only the AWS SDK's ES modules let unused commands be dropped.

@@ -1,6 +1,6 @@
 // Split into chunks, so that a command's code and libraries are read only when it runs.
 export default {
-  entryPoints: ["lib/cli/main.ts"],
+  entryPoints: ["programs/cli/main.ts"],
   outdir: "dist/cli",
   outExtension: { ".js": ".mjs" },
   format: "esm",

@@ -31,7 +31,7 @@ const literalKeys = {
 };
 
 export default {
-  entryPoints: ["lib/keeper/start.ts", "lib/keeper/main.ts"],
+  entryPoints: ["programs/keeper/start.ts", "programs/keeper/main.ts"],
   outdir: "dist/keeper",
   minify: true,
   // start.ts hands the program a `require`, and no loader of ES modules.

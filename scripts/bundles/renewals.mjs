@@ -1,1 +1,1 @@
-export default { entryPoints: ["lib/keeper/renewals/main.ts"], outdir: "dist/renewals", minify: true };
+export default { entryPoints: ["programs/renewals/main.ts"], outdir: "dist/renewals", minify: true };

@@ -2,7 +2,7 @@
 const programs = ["portal", "konnectivity-server", "konnectivity-agent", "flanneld", "csr-approver"];
 
 export default {
-  entryPoints: programs.map((name) => `lib/sandbox/boot/stand-ins/${name}.ts`),
+  entryPoints: programs.map((name) => `programs/sandbox/boot/stand-ins/${name}.ts`),
   outdir: "dist/stand-ins",
   format: "cjs",
 };

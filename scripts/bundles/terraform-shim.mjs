@@ -1,1 +1,1 @@
-export default { entryPoints: ["lib/sandbox/terraform/shim.ts"], outfile: "dist/cli/terraform-shim.js" };
+export default { entryPoints: ["programs/sandbox/terraform/shim.ts"], outfile: "dist/cli/terraform-shim.js" };

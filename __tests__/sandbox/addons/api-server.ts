@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createServer, type Server } from "node:https";
 import { join } from "node:path";
-import { freePort, run } from "../../../lib/sandbox/processes";
+import { freePort, run } from "../../../programs/sandbox/processes";
 import { putSecret, startVirtualApi, type VirtualApi } from "../../support/keeper";
 import { runPod } from "../../support/pods";
 import { PROVIDER, keeperFiles, out, podOf, sandbox } from "./platform";

@@ -10,8 +10,8 @@ import {
 import { AwsProvider } from "@cdktf/provider-aws/lib/provider";
 import { TerraformStack } from "cdktf";
 import { ControllerRoles } from "cdktf-virtual-clusters";
-import { clusterTags } from "../../../lib/nodes/tags";
-import { freePort } from "../../../lib/sandbox/processes";
+import { clusterTags } from "../../../lib/contracts/tags";
+import { freePort } from "../../../programs/sandbox/processes";
 import { awsCalls } from "../../support/controller-calls";
 import { Principal, deployedRole } from "../../support/iam";
 import { runPod } from "../../support/pods";

@@ -1,7 +1,7 @@
 // oxlint-disable jest/no-export -- these checks share the deploy of the test file that calls them
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { clusterTags } from "../../../lib/nodes/tags";
+import { clusterTags } from "../../../lib/contracts/tags";
 import { type Owner, awsCalls } from "../../support/controller-calls";
 import { deployedRole, requestTags, resourceTags } from "../../support/iam";
 import { ROOT, TEAM_ACCOUNT } from "../../support/sandbox";

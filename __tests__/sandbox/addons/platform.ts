@@ -2,8 +2,8 @@
 import { gunzipSync } from "node:zlib";
 import { TerraformOutput, type TerraformStack, TerraformVariable } from "cdktf";
 import { Addons, HostCluster, HostNamespace, Keeper, Network, VirtualCluster } from "cdktf-virtual-clusters";
-import { pinnedImages } from "../../../lib/core/versions";
-import { freePort } from "../../../lib/sandbox/processes";
+import { pinnedImages } from "../../../lib/contracts/versions";
+import { freePort } from "../../../programs/sandbox/processes";
 import type { Owner } from "../../support/controller-calls";
 import { standInEngine } from "../../support/keeper";
 import { type Deployment, TEAM_ACCOUNT, useSandbox } from "../../support/sandbox";

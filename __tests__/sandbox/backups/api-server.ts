@@ -2,11 +2,11 @@
 import { generateKeyPairSync, randomBytes } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { restore } from "../../../lib/keeper/backup/restore";
-import type { ClusterFacts } from "../../../lib/keeper/backup/save";
-import { requestSnapshot } from "../../../lib/keeper/backup/vcluster-snapshots";
-import { KubeApi, secretData, secretValue } from "../../../lib/keeper/kube-api";
-import { freePort } from "../../../lib/sandbox/processes";
+import { restore } from "../../../programs/keeper/backup/restore";
+import type { ClusterFacts } from "../../../programs/keeper/backup/save";
+import { requestSnapshot } from "../../../programs/keeper/backup/vcluster-snapshots";
+import { freePort } from "../../../programs/sandbox/processes";
+import { KubeApi, secretData, secretValue } from "../../../programs/shared/kube-api";
 import { writeFiles } from "../../support/folders";
 import { toolPath, until } from "../../support/sandbox";
 import { backUp, facts, from, newFolder, processes, startEtcd } from "./etcd";

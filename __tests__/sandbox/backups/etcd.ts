@@ -5,9 +5,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
-import { EtcdClient } from "../../../lib/keeper/backup/etcd-client";
-import { type ClusterFacts, save } from "../../../lib/keeper/backup/save";
-import { Processes, freePort, run } from "../../../lib/sandbox/processes";
+import { EtcdClient } from "../../../programs/keeper/backup/etcd-client";
+import { type ClusterFacts, save } from "../../../programs/keeper/backup/save";
+import { Processes, freePort, run } from "../../../programs/sandbox/processes";
 import { toolPath } from "../../support/sandbox";
 
 const root = mkdtempSync(join(tmpdir(), "virtual-clusters-backups-"));

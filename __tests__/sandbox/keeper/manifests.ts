@@ -1,5 +1,5 @@
 /** What the keeper is given to apply, deploy after deploy. */
-import { bindClusterRole } from "../../../lib/core/rbac";
+import { bindClusterRole } from "../../../lib/kubernetes/rbac";
 import { definitionOf } from "../../support/custom-resources";
 
 export const TRICKY = 'a ${HOME} %{x} {{ y }} $(Z) "q" \\ \n \u0085 \u2028 é 🙂';

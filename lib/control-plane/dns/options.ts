@@ -1,8 +1,8 @@
 import { isIP } from "node:net";
 import { Token } from "cdktf";
 import type { Construct } from "constructs";
+import { DNS_NAME } from "../../contracts/names";
 import { refuse, requireLiterals } from "../../core/errors";
-import { DNS_NAME } from "../../core/names";
 import { DNS_PORT, corefile, isWithin } from "./corefile";
 
 export interface DnsOptions {

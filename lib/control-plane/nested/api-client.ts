@@ -1,9 +1,9 @@
 import type { Construct } from "constructs";
-import { kubeconfig } from "../../core/kubeconfig";
-import type { Mountable } from "../../core/kubernetes";
+import { kubeconfig } from "../../contracts/kubeconfig";
 import { json } from "../../core/terraform";
-import type { HostNamespace } from "../../host/host-namespace";
+import type { SecretOrConfigMap } from "../../kubernetes/namespace";
 import type { CertificateRequest, IPki } from "../../pki/types";
+import type { HostNamespace } from "../../workloads/host-namespace";
 import { API_SERVER, API_SERVER_PORT, folder, tls } from "./layout";
 
 /** The volumes of a pod that calls the API, and the kubeconfig in them. */
@@ -16,7 +16,7 @@ export function apiServerUrl(namespace: HostNamespace): string {
 
 /** Gives the engine's own programs their way into the API: one kubeconfig for all, and a certificate each. */
 export class ApiClients {
-  private readonly kubeconfig: Mountable;
+  private readonly kubeconfig: SecretOrConfigMap;
 
   constructor(
     scope: Construct,
@@ -38,7 +38,7 @@ export class ApiClients {
     name: string,
     user: string,
     serves?: Pick<CertificateRequest, "dnsNames" | "ipAddresses">,
-  ): Record<string, Mountable> {
+  ): Record<string, SecretOrConfigMap> {
     const client = this.pki.issue(`${name}-client`, {
       authority: "cluster",
       commonName: user,

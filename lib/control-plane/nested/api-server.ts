@@ -1,13 +1,13 @@
 import { Construct } from "constructs";
-import type { Mountable } from "../../core/kubernetes";
+import { addressIn } from "../../contracts/ipv4";
+import { API_PORT, FORWARDER_ADDRESS } from "../../contracts/ports";
 import { json } from "../../core/terraform";
-import { API_PORT } from "../../endpoint/types";
-import { type Container, flags, literalArgument } from "../../host/pod-template";
-import { Deployment, podLabels } from "../../host/workload";
-import { addressIn } from "../../network/ipv4";
+import type { SecretOrConfigMap } from "../../kubernetes/namespace";
 import type { IPki } from "../../pki/types";
+import { flags, literalArgument } from "../../workloads/flags";
+import type { Container } from "../../workloads/pod-template";
+import { Deployment, podLabels } from "../../workloads/workload";
 import { authenticationFlags } from "../authentication";
-import { FORWARDER_ADDRESS } from "../node-forward";
 import type { ControlPlaneSettings } from "../types";
 import { encryptionConfig } from "./encryption";
 import type { Etcd } from "./etcd";
@@ -29,9 +29,9 @@ export interface ApiServerProps extends ControlPlaneSettings {
 /** The API server, behind the endpoint. */
 export class ApiServer extends Construct {
   public readonly workload: Deployment;
-  public readonly encryption: Mountable;
+  public readonly encryption: SecretOrConfigMap;
   /** Its certificate as a front proxy, which it also shows to the tunnel. */
-  public readonly proxyClient: Mountable;
+  public readonly proxyClient: SecretOrConfigMap;
 
   constructor(scope: Construct, id: string, props: ApiServerProps) {
     super(scope, id);
@@ -44,7 +44,7 @@ export class ApiServer extends Construct {
       usages: ["client"],
     });
 
-    const volumes: Record<string, Mountable> = {
+    const volumes: Record<string, SecretOrConfigMap> = {
       serving: servingCertificate(props),
       etcd: etcd.clientCertificate,
       kubelet: pki.issue("kubelet-client", {
@@ -96,7 +96,7 @@ export class ApiServer extends Construct {
   }
 }
 
-function servingCertificate({ pki, namespace, endpoint, serviceCidr, dns }: ApiServerProps): Mountable {
+function servingCertificate({ pki, namespace, endpoint, serviceCidr, dns }: ApiServerProps): SecretOrConfigMap {
   return pki.issue("serving", {
     authority: "cluster",
     commonName: "kube-apiserver",

@@ -1,20 +1,21 @@
 /** The programs that drive a cluster through its API. Each starts once the API serves, and so is upgraded after it. */
 import type { Construct } from "constructs";
-import { type Container, type HttpProbe, type Volume, flags } from "../../host/pod-template";
-import { Deployment } from "../../host/workload";
 import type { IPki } from "../../pki/types";
+import { flags } from "../../workloads/flags";
+import type { Container, HttpProbe, Volume } from "../../workloads/pod-template";
+import { Deployment } from "../../workloads/workload";
 import type { ControlPlaneSettings } from "../types";
 import { type ApiClients, CLIENT_VOLUMES, KUBECONFIG } from "./api-client";
 import type { ApiServer } from "./api-server";
 import { CONTROLLER_PORTS, CSR_APPROVER_USER, folder, mounts, replicasFor, tls } from "./layout";
 
-export interface ControllerProps extends ControlPlaneSettings {
+export interface ComponentProps extends ControlPlaneSettings {
   readonly pki: IPki;
   readonly clients: ApiClients;
   readonly apiServer: ApiServer;
 }
 
-interface Controller extends Pick<Container, "name" | "image" | "command" | "ports" | "requests"> {
+interface Component extends Pick<Container, "name" | "image" | "command" | "ports" | "requests"> {
   readonly user: string;
   readonly health: HttpProbe;
   readonly volumes?: Record<string, Volume>;
@@ -28,7 +29,7 @@ const COMPONENT_FLAGS = {
   profiling: false,
 };
 
-export function controllerManager(scope: Construct, props: ControllerProps): Deployment {
+export function controllerManager(scope: Construct, props: ComponentProps): Deployment {
   const { pki } = props;
   const authority = pki.authority("cluster");
   return controller(scope, props, {
@@ -58,7 +59,7 @@ export function controllerManager(scope: Construct, props: ControllerProps): Dep
   });
 }
 
-export function scheduler(scope: Construct, props: ControllerProps): Deployment {
+export function scheduler(scope: Construct, props: ComponentProps): Deployment {
   return controller(scope, props, {
     ...component("scheduler", props),
     image: props.images.scheduler,
@@ -68,7 +69,7 @@ export function scheduler(scope: Construct, props: ControllerProps): Deployment 
 }
 
 /** Approves kubelets' serving certificates, which nothing in Kubernetes does. */
-export function csrApprover(scope: Construct, props: ControllerProps): Deployment {
+export function csrApprover(scope: Construct, props: ComponentProps): Deployment {
   return controller(scope, props, {
     name: "csr-approver",
     user: CSR_APPROVER_USER,
@@ -91,8 +92,8 @@ export function csrApprover(scope: Construct, props: ControllerProps): Deploymen
 /** What Kubernetes' own two have in common. Each elects a leader among its pods. */
 function component(
   name: keyof typeof CONTROLLER_PORTS,
-  props: ControllerProps,
-): Pick<Controller, "name" | "user" | "replicas" | "ports" | "health"> {
+  props: ComponentProps,
+): Pick<Component, "name" | "user" | "replicas" | "ports" | "health"> {
   const port = CONTROLLER_PORTS[name];
   return {
     name,
@@ -105,8 +106,8 @@ function component(
 
 function controller(
   scope: Construct,
-  props: ControllerProps,
-  { user, health, volumes, replicas, ...container }: Controller,
+  props: ComponentProps,
+  { user, health, volumes, replicas, ...container }: Component,
 ): Deployment {
   const { name } = container;
   return new Deployment(scope, name, {

@@ -1,10 +1,10 @@
 import type { Construct } from "constructs";
-import type { INamespace, Mountable } from "../../core/kubernetes";
 import { expr, json } from "../../core/terraform";
+import type { INamespace, SecretOrConfigMap } from "../../kubernetes/namespace";
 import { privateKey } from "../../pki/private-key";
 
 /** The Secret, with the key `config.json`, that makes the API server encrypt Secrets before they reach etcd. */
-export function encryptionConfig(scope: Construct, namespace: INamespace): Mountable {
+export function encryptionConfig(scope: Construct, namespace: INamespace): SecretOrConfigMap {
   // A private key that serves nothing else is 256 random bits, and saves the stack a provider.
   const secret = expr`base64sha256(${privateKey(scope, "encryption-seed").privateKeyPem})`;
   const config = {

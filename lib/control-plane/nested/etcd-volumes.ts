@@ -3,8 +3,8 @@ import { PersistentVolumeClaimV1 } from "@cdktf/provider-kubernetes/lib/persiste
 import type { Construct } from "constructs";
 import { planCheck } from "../../core/errors";
 import { expr } from "../../core/terraform";
-import type { HostNamespace } from "../../host/host-namespace";
-import { claimSpec } from "../../host/workload";
+import type { HostNamespace } from "../../workloads/host-namespace";
+import { claimSpec } from "../../workloads/workload";
 
 const MEMBERS_LABEL = "virtual-clusters/etcd-members";
 

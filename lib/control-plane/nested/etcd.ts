@@ -1,9 +1,9 @@
 import { Construct } from "constructs";
-import type { Mountable } from "../../core/kubernetes";
 import { expr } from "../../core/terraform";
-import { flags } from "../../host/pod-template";
-import { StatefulSet, podLabels } from "../../host/workload";
+import type { SecretOrConfigMap } from "../../kubernetes/namespace";
 import type { IPki } from "../../pki/types";
+import { flags } from "../../workloads/flags";
+import { StatefulSet, podLabels } from "../../workloads/workload";
 import type { ControlPlaneSettings } from "../types";
 import { etcdVolumes } from "./etcd-volumes";
 import { ETCD as NAME, ETCD_PORTS as PORTS, mounts, tls } from "./layout";
@@ -19,7 +19,7 @@ export interface EtcdProps extends ControlPlaneSettings {
 export class Etcd extends Construct {
   public readonly workload: StatefulSet;
   public readonly clientUrls: string[];
-  public readonly clientCertificate: Mountable;
+  public readonly clientCertificate: SecretOrConfigMap;
 
   constructor(scope: Construct, id: string, props: EtcdProps) {
     super(scope, id);

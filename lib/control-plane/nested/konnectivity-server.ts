@@ -1,9 +1,10 @@
 import { Construct } from "constructs";
-import type { Mountable } from "../../core/kubernetes";
-import type { HostNamespace } from "../../host/host-namespace";
-import { type Container, flags } from "../../host/pod-template";
-import { Deployment, podLabels } from "../../host/workload";
-import { FORWARDER_ADDRESS } from "../node-forward";
+import { FORWARDER_ADDRESS } from "../../contracts/ports";
+import type { SecretOrConfigMap } from "../../kubernetes/namespace";
+import { flags } from "../../workloads/flags";
+import type { HostNamespace } from "../../workloads/host-namespace";
+import type { Container } from "../../workloads/pod-template";
+import { Deployment, podLabels } from "../../workloads/workload";
 import type { ControlPlaneSettings } from "../types";
 import { type ApiClients, CLIENT_VOLUMES, KUBECONFIG } from "./api-client";
 import { KONNECTIVITY_AGENT, KONNECTIVITY_PORT, KONNECTIVITY_SERVER_USER, mounts, replicasFor, tls } from "./layout";
@@ -31,7 +32,7 @@ export function egressSelector(namespace: HostNamespace, ca: string, client: Ret
 
 export interface KonnectivityServerProps extends ControlPlaneSettings {
   /** The API server's certificate. Only its authority's is mounted. */
-  readonly proxyClient: Mountable;
+  readonly proxyClient: SecretOrConfigMap;
   readonly clients: ApiClients;
 }
 

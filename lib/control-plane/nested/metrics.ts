@@ -1,8 +1,8 @@
 import { Construct } from "constructs";
 import { refuse } from "../../core/errors";
 import { text } from "../../core/terraform";
-import type { HostNamespace } from "../../host/host-namespace";
 import type { IPki } from "../../pki/types";
+import type { HostNamespace } from "../../workloads/host-namespace";
 import { API_SERVER, API_SERVER_PORT, CONTROLLER_PORTS, ETCD, ETCD_PORTS } from "./layout";
 
 const NAME = "metrics";

@@ -1,14 +1,13 @@
 import type { ITerraformDependable } from "cdktf";
 import { Construct } from "constructs";
+import type { KubernetesObject } from "../../contracts/objects";
+import { API_PORT, FORWARDER_ADDRESS, type NodeForward } from "../../contracts/ports";
 import { integerProblem, refuse } from "../../core/errors";
-import type { KubernetesObject } from "../../core/kubernetes";
-import { API_PORT } from "../../endpoint/types";
-import { userFlags } from "../../host/user-flags";
+import { userFlags } from "../../workloads/flags";
 import { adminAccess } from "../admin-access";
-import { FORWARDER_ADDRESS } from "../node-forward";
 import { bindPki } from "../pki-host";
 import type { Snapshots } from "../snapshots";
-import type { AdminAccess, ControlPlaneSettings, IControlPlane, NodeForward } from "../types";
+import type { AdminAccess, ControlPlaneSettings, IControlPlane } from "../types";
 import { ApiClients, apiServerUrl } from "./api-client";
 import { ApiServer } from "./api-server";
 import { DEFAULT_AUDIT_POLICY } from "./audit";

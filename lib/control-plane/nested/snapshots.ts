@@ -1,3 +1,4 @@
+import type { EtcdSnapshotSettings } from "../../contracts/backups";
 import { dependOn } from "../../core/ordering";
 import type { IPki } from "../../pki/types";
 import type { Snapshots } from "../snapshots";
@@ -6,14 +7,6 @@ import type { ApiServer } from "./api-server";
 import { DATA, type Etcd } from "./etcd";
 import { folder, mounts, tls } from "./layout";
 
-/** What lib/keeper/backup/etcd-snapshots.ts is told. */
-export interface EtcdSnapshotSettings {
-  readonly urls: readonly string[];
-  readonly tls: ReturnType<typeof tls>;
-  readonly encryptionFile: string;
-  readonly serviceAccountKeyFile: string;
-  readonly cluster: Pick<ControlPlaneSettings, "kubernetesVersion" | "podCidr" | "serviceCidr">;
-}
 
 interface Parts extends ControlPlaneSettings {
   readonly pki: IPki;

@@ -1,9 +1,9 @@
 import type { ITerraformDependable } from "cdktf";
 import type { Construct } from "constructs";
 import { expr, listExpr } from "../../core/terraform";
-import type { HostNamespace } from "../../host/host-namespace";
-import { podLabels } from "../../host/workload";
 import { rangesOutside } from "../../network/complement";
+import type { HostNamespace } from "../../workloads/host-namespace";
+import { podLabels } from "../../workloads/workload";
 import { API_SERVER } from "./layout";
 
 const NOT_PUBLIC = ["10.0.0.0/8", "100.64.0.0/10", "169.254.0.0/16", "172.16.0.0/12", "192.168.0.0/16"];

@@ -16,12 +16,12 @@ export function hostLogs(
   // After a destroy, EKS makes the group again for the last lines, with a role that no policy of ours can hold back.
   const found = new DataAwsCloudwatchLogGroups(scope, "found-logs", { region, logGroupNamePrefix: name });
   const leftOver = expr`[for it in ${found.fqn}.log_group_names : it if it == ${name} && !${deployed.exists}]`;
-  new Adoption(scope, "adopt-logs", group, expr`toset(${leftOver})`, `${expr`each.key`}@${region}`);
+  new OptionalImport(scope, "adopt-logs", group, expr`toset(${leftOver})`, `${expr`each.key`}@${region}`);
   return group;
 }
 
 /** An `import` block for each of none or one. cdktf's own `importFrom` fails the plan if there is nothing to import. */
-class Adoption extends TerraformElement {
+class OptionalImport extends TerraformElement {
   constructor(
     scope: Construct,
     id: string,

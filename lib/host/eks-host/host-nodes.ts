@@ -3,8 +3,9 @@ import { EksNodeGroup, type EksNodeGroupConfig } from "@cdktf/provider-aws/lib/e
 import { LaunchTemplate } from "@cdktf/provider-aws/lib/launch-template";
 import { type ITerraformDependable, Token } from "cdktf";
 import { Construct } from "constructs";
+import type { Architecture } from "../../contracts/checksums";
 import { choiceProblem, integerProblem, literalItems, refuse, requireLiterals } from "../../core/errors";
-import { type Architecture, architectureOf } from "../../core/instance-types";
+import { architectureOf } from "../../core/instance-types";
 import { NAME_LIMITS, uniqueName } from "../../core/names";
 import { expr, listExpr } from "../../core/terraform";
 import { Role, trustService } from "../../identity/role";

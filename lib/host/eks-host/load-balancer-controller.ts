@@ -3,9 +3,9 @@ import type { EksCluster } from "@cdktf/provider-aws/lib/eks-cluster";
 import type { HelmProvider } from "@cdktf/provider-helm/lib/provider";
 import { Release } from "@cdktf/provider-helm/lib/release";
 import type { Construct } from "constructs";
+import { LOAD_BALANCER_CONTROLLER_CHART } from "../../contracts/versions";
 import { AwsEnvironment } from "../../core/stack";
 import { json, text } from "../../core/terraform";
-import { LOAD_BALANCER_CONTROLLER_CHART } from "../../core/versions";
 import { type IEksCluster, PodIdentityRole } from "../../identity/pod-identity-role";
 
 const NAME = "aws-load-balancer-controller";

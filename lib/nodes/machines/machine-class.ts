@@ -3,23 +3,23 @@ import { SecretsmanagerSecret } from "@cdktf/provider-aws/lib/secretsmanager-sec
 import { SecretsmanagerSecretVersion } from "@cdktf/provider-aws/lib/secretsmanager-secret-version";
 import { TerraformLocal } from "cdktf";
 import { Construct } from "constructs";
+import { withFile } from "../../contracts/cloud-init";
+import { type MachineClassDocument, type MachineSeed, classSecretName, credentialFile } from "../../contracts/machine-classes";
+import { DNS_LABEL } from "../../contracts/names";
+import { CLUSTER_TAG, MACHINE_CLASS_LABEL } from "../../contracts/tags";
 import { planCheck, refuse, requireLiterals, unknownLengthProblem } from "../../core/errors";
-import { CLUSTER_TAG, DNS_LABEL } from "../../core/names";
 import { expr, json } from "../../core/terraform";
 import { cidrProblems } from "../../network/cidr";
-import { withFile } from "../cloud-config";
 import type { JoinContract } from "../join-contract";
 import { SETTINGS_FILE, nodeFiles } from "../node-files";
 import { type NodeOptions, checkNodeOptions } from "../node-options";
 import { nodeSettings } from "../node-settings";
-import { MACHINE_CLASS_LABEL } from "../tags";
 import { ARCHITECTURES } from "../software";
 import { joinCloudConfig } from "../user-data";
 import { isPrivate, parseSubnetAddress, subnetText } from "./addresses";
-import { type MachineClassDocument, type MachineSeed, classSecretName, credentialFile } from "./class-document";
 import { type NetworkDevice, deviceProblems, nodeDevice } from "./devices";
-import type { Fleet } from "./fleet";
 import { Machine, type MachineOptions } from "./machine";
+import type { MachineRegistry } from "./registry";
 
 const SECRET_LIMIT_BYTES = 65_536;
 
@@ -43,7 +43,7 @@ export interface MachineClassProps extends MachineClassOptions {
   readonly name: string;
   readonly contract: JoinContract;
   readonly region: string;
-  readonly fleet: Fleet;
+  readonly registry: MachineRegistry;
 }
 
 /** A kind of machine outside EC2, such as in vSphere or on bare metal, that joins a cluster. */
@@ -71,7 +71,7 @@ export class MachineClass extends Construct {
       ...cidrProblems("nodeCidrs", nodeCidrs),
       ...deviceProblems(devices),
     ]);
-    nodeCidrs.forEach((cidr, index) => props.fleet.admit(this, cidr, `${name}-${index + 1}`));
+    nodeCidrs.forEach((cidr, index) => props.registry.admit(this, cidr, `${name}-${index + 1}`));
 
     // With no provider id and no cloud provider, the cloud controller and the autoscaler leave the node alone.
     const labels = {
@@ -106,7 +106,7 @@ export class MachineClass extends Construct {
 
   /** Describes one machine. Its name is its host name and its node's. */
   public addMachine(name: string, options: MachineOptions = {}): Machine {
-    const { contract, fleet, devices = [], nodeCidrs } = this.props;
+    const { contract, registry, devices = [], nodeCidrs } = this.props;
     requireLiterals(this, { "a machine's name": name });
     refuse(this, [
       Object.hasOwn(this.seeds, name) && `there is a machine "${name}" already. Give this one another name.`,
@@ -118,13 +118,13 @@ export class MachineClass extends Construct {
       clusterName: contract.clusterName,
       userData: this.userData,
     });
-    fleet.add(machine);
+    registry.add(machine);
     this.seeds[name] = machine.seed;
 
     const addresses = nodeCidrs ? [] : (nodeDevice(machine.devices)?.addresses ?? []);
     // The overlay has no authentication, and a public subnet has strangers in it.
     for (const address of addresses.flatMap((it) => parseSubnetAddress(it) ?? []).filter(isPrivate)) {
-      fleet.admit(machine, subnetText(address), name);
+      registry.admit(machine, subnetText(address), name);
     }
     return machine;
   }

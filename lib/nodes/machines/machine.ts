@@ -1,7 +1,7 @@
 import { Construct } from "constructs";
+import { type MachineSeed, machineNameProblem } from "../../contracts/machine-classes";
 import { ConfigError, refuse, requireLiterals, unknownLengthProblem } from "../../core/errors";
 import { expr, json } from "../../core/terraform";
-import { type MachineSeed, machineNameProblem } from "./class-document";
 import { type MachineDevice, type NetworkDevice, addressProblems, networkConfig, nodeDevice } from "./devices";
 
 export interface MachineOptions {

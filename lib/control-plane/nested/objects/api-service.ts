@@ -1,5 +1,5 @@
-import type { KubernetesObject } from "../../../core/kubernetes";
-import { FORWARDER_ADDRESS } from "../../node-forward";
+import type { KubernetesObject } from "../../../contracts/objects";
+import { FORWARDER_ADDRESS } from "../../../contracts/ports";
 import { API_SERVER_PORT } from "../layout";
 
 /**

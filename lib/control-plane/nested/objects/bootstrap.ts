@@ -1,10 +1,10 @@
 /** What `kubeadm join` expects to find, and the permissions that let a kubelet get and renew its certificates. */
-import type { KubernetesObject } from "../../../core/kubernetes";
-import { type Subject, bindClusterRole, permit, rule } from "../../../core/rbac";
+import { addressIn } from "../../../contracts/ipv4";
+import type { KubernetesObject } from "../../../contracts/objects";
+import { API_PORT } from "../../../contracts/ports";
+import { releaseOf } from "../../../contracts/versions";
 import { json } from "../../../core/terraform";
-import { releaseOf } from "../../../core/versions";
-import { API_PORT } from "../../../endpoint/types";
-import { addressIn } from "../../../network/ipv4";
+import { type Subject, bindClusterRole, permit, rule } from "../../../kubernetes/rbac";
 import type { ControlPlaneSettings } from "../../types";
 import { configMap } from "./config-map";
 

@@ -1,5 +1,5 @@
-import type { KubernetesObject } from "../../../core/kubernetes";
-import { accountSubject, permit, rule, serviceAccount } from "../../../core/rbac";
+import type { KubernetesObject } from "../../../contracts/objects";
+import { accountSubject, permit, rule, serviceAccount } from "../../../kubernetes/rbac";
 import { DNS_PORT } from "../../dns/corefile";
 import type { ControlPlaneSettings } from "../../types";
 import { clusterDnsAddress } from "./bootstrap";

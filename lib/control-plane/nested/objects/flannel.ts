@@ -1,7 +1,7 @@
-import type { KubernetesObject } from "../../../core/kubernetes";
-import { POD_NAME, POD_NAMESPACE, nodeAgent } from "../../../core/node-agent";
-import { accountSubject, permit, rule, serviceAccount } from "../../../core/rbac";
+import type { KubernetesObject } from "../../../contracts/objects";
 import { json } from "../../../core/terraform";
+import { POD_NAME, POD_NAMESPACE, nodeAgent } from "../../../kubernetes/node-agent";
+import { accountSubject, permit, rule, serviceAccount } from "../../../kubernetes/rbac";
 import type { ControlPlaneSettings } from "../../types";
 import { configMap } from "./config-map";
 

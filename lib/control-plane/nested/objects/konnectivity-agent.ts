@@ -1,8 +1,8 @@
-import type { KubernetesObject } from "../../../core/kubernetes";
-import { POD_NAME, nodeAgent } from "../../../core/node-agent";
-import { type Subject, accountSubject, bindClusterRole, permit, rule, serviceAccount } from "../../../core/rbac";
-import { flags } from "../../../host/pod-template";
-import { FORWARDER_ADDRESS } from "../../node-forward";
+import type { KubernetesObject } from "../../../contracts/objects";
+import { FORWARDER_ADDRESS } from "../../../contracts/ports";
+import { POD_NAME, nodeAgent } from "../../../kubernetes/node-agent";
+import { type Subject, accountSubject, bindClusterRole, permit, rule, serviceAccount } from "../../../kubernetes/rbac";
+import { flags } from "../../../workloads/flags";
 import type { ControlPlaneSettings } from "../../types";
 import { API_SERVER_PORT, KONNECTIVITY_AGENT, KONNECTIVITY_PORT, KONNECTIVITY_SERVER_USER } from "../layout";
 

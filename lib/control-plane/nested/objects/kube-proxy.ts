@@ -1,10 +1,10 @@
-import { kubeconfig } from "../../../core/kubeconfig";
-import type { KubernetesObject } from "../../../core/kubernetes";
-import { SERVICE_ACCOUNT_FOLDER } from "../../../core/names";
-import { NODE_NAME, nodeAgent } from "../../../core/node-agent";
-import { accountSubject, bindClusterRole, serviceAccount } from "../../../core/rbac";
+import { kubeconfig } from "../../../contracts/kubeconfig";
+import { SERVICE_ACCOUNT_FOLDER } from "../../../contracts/names";
+import type { KubernetesObject } from "../../../contracts/objects";
+import { FORWARDER_ADDRESS } from "../../../contracts/ports";
 import { json } from "../../../core/terraform";
-import { FORWARDER_ADDRESS } from "../../node-forward";
+import { NODE_NAME, nodeAgent } from "../../../kubernetes/node-agent";
+import { accountSubject, bindClusterRole, serviceAccount } from "../../../kubernetes/rbac";
 import type { ControlPlaneSettings } from "../../types";
 import { API_SERVER_PORT } from "../layout";
 import { configMap } from "./config-map";

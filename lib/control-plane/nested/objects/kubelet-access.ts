@@ -1,5 +1,5 @@
-import type { KubernetesObject } from "../../../core/kubernetes";
-import { bindClusterRole, permit, rule } from "../../../core/rbac";
+import type { KubernetesObject } from "../../../contracts/objects";
+import { bindClusterRole, permit, rule } from "../../../kubernetes/rbac";
 import { CSR_APPROVER_USER, KUBELET_CLIENT_USER } from "../layout";
 
 const GROUP = "certificates.k8s.io";

@@ -1,3 +1,0 @@
-export type { IBackupStore } from "../../core/backup-store";
-export { BackupStore, type BackupStoreProps } from "./store";
-export type { BackupOptions, Backups } from "./backups";

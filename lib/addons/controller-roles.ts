@@ -1,0 +1,46 @@
+import type { ITerraformDependable } from "cdktf";
+import { Construct } from "constructs";
+import type { AgreedRole, AgreedRoles, ControllerName } from "../contracts/handoff";
+import { choiceProblem, refuse, requireLiterals } from "../core/errors";
+import { AwsEnvironment } from "../core/stack";
+import { claimAgreedName } from "../identity/agreed-name";
+import { Role, trustRole } from "../identity/role";
+import { PERMISSIONS } from "./permissions";
+
+
+export interface ControllerRolesProps {
+  readonly clusterName: string;
+  /** The region of the nodes. */
+  readonly region: string;
+  /** `Addons.agreedRoles`, from the platform's stack. */
+  readonly roles: AgreedRoles;
+}
+
+/** In the account of a cluster's nodes: the roles through which its controllers act, from the host's account. */
+export class ControllerRoles extends Construct {
+  public readonly roles: Partial<Record<ControllerName, Role>> = {};
+  /** Complete once the controllers can act. Nodes start after this, and end before it goes. */
+  public readonly ready: ITerraformDependable[] = [];
+
+  constructor(scope: Construct, id: string, props: ControllerRolesProps) {
+    super(scope, id);
+    const { clusterName, region, roles } = props;
+    requireLiterals(this, { roles });
+    refuse(
+      this,
+      Object.keys(roles).map((name) => choiceProblem("a key of roles", name, Object.keys(PERMISSIONS))),
+    );
+
+    const environment = AwsEnvironment.of(this);
+    const place = { clusterName, region, partition: environment.partition, account: environment.account };
+    for (const [name, { roleName, trustedRoleArn }] of Object.entries(roles) as [ControllerName, AgreedRole][]) {
+      const role = new Role(this, name, { roleName, trust: [trustRole(this, trustedRoleArn)] });
+      claimAgreedName(role, roleName, region);
+      for (const statement of PERMISSIONS[name](place)) role.addToPolicy(statement);
+      // Each pod waits until it sees the nodes' security group.
+      role.addToPolicy({ actions: ["ec2:DescribeSecurityGroups"], resources: ["*"] });
+      this.roles[name] = role;
+      this.ready.push(role.policy);
+    }
+  }
+}

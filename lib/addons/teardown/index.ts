@@ -1,1 +1,0 @@
-export { Teardown, type TeardownOptions, type TeardownProps } from "./teardown";

@@ -1,0 +1,126 @@
+import { S3Bucket } from "@cdktf/provider-aws/lib/s3-bucket";
+import { S3BucketLifecycleConfiguration } from "@cdktf/provider-aws/lib/s3-bucket-lifecycle-configuration";
+import { S3BucketPolicy } from "@cdktf/provider-aws/lib/s3-bucket-policy";
+import { S3BucketPublicAccessBlock } from "@cdktf/provider-aws/lib/s3-bucket-public-access-block";
+import { S3BucketServerSideEncryptionConfigurationA } from "@cdktf/provider-aws/lib/s3-bucket-server-side-encryption-configuration";
+import { S3BucketVersioningA } from "@cdktf/provider-aws/lib/s3-bucket-versioning";
+import { Token } from "cdktf";
+import { Construct } from "constructs";
+import { BUCKET_NAME } from "../contracts/names";
+import { integerProblem, refuse } from "../core/errors";
+import { uniqueName } from "../core/names";
+import { AwsEnvironment } from "../core/stack";
+import type { IBackupStore } from "../host/types";
+import { policyDocument } from "../identity/policy";
+
+/** A bucket's name has 63 characters at most, of which the account and the region may take 31. */
+const NAME_LENGTH = 32;
+/** How long a backup that expired, or was deleted or overwritten, can still be brought back. */
+const GRACE_DAYS = 7;
+
+export interface BackupStoreProps {
+  /**
+   * How long a backup is kept, whether or not its cluster still exists.
+   * @default 30
+   */
+  readonly retentionDays?: number;
+  /** @default - made from the construct's path, the account and the region */
+  readonly bucketName?: string;
+  /** @default - the AWS provider's */
+  readonly region?: string;
+  /**
+   * A customer key to encrypt with. Reading a backup then takes the right to use the key, too.
+   * @default - S3's own keys
+   */
+  readonly kmsKeyArn?: string;
+}
+
+/** A private, encrypted, versioned bucket for backups. It belongs in a stack of its own, to outlive any cluster. */
+export class BackupStore extends Construct implements IBackupStore {
+  public readonly bucketName: string;
+  public readonly region: string;
+  public readonly kmsKeyArn?: string;
+  public readonly bucket: S3Bucket;
+
+  constructor(scope: Construct, id: string, props: BackupStoreProps = {}) {
+    super(scope, id);
+    const { retentionDays = 30, kmsKeyArn } = props;
+    refuse(this, [integerProblem("retentionDays", retentionDays, 1, 36500), ...storeProblems(props)]);
+    const aws = AwsEnvironment.of(this);
+    const region = props.region ?? aws.region;
+
+    // Without force_destroy, a destroy stops at a bucket that still holds backups.
+    this.bucket = new S3Bucket(this, "bucket", {
+      region,
+      bucket: props.bucketName ?? `${uniqueName(this, NAME_LENGTH)}-${aws.account}-${region}`,
+    });
+    this.bucketName = this.bucket.bucket;
+    this.region = this.bucket.region;
+    this.kmsKeyArn = kmsKeyArn;
+
+    const place = { region, bucket: this.bucket.id };
+    new S3BucketServerSideEncryptionConfigurationA(this, "encryption", {
+      ...place,
+      rule: [
+        {
+          applyServerSideEncryptionByDefault: {
+            sseAlgorithm: kmsKeyArn ? "aws:kms" : "AES256",
+            kmsMasterKeyId: kmsKeyArn,
+          },
+          // S3 blocks it in every new bucket, and if it is left out the provider shows that as a change for ever.
+          blockedEncryptionTypes: ["SSE-C"],
+        },
+      ],
+    });
+    const access = new S3BucketPublicAccessBlock(this, "access", {
+      ...place,
+      blockPublicAcls: true,
+      blockPublicPolicy: true,
+      ignorePublicAcls: true,
+      restrictPublicBuckets: true,
+    });
+    new S3BucketPolicy(this, "policy", {
+      ...place,
+      policy: policyDocument([
+        {
+          effect: "Deny",
+          principals: { AWS: "*" },
+          actions: ["s3:*"],
+          resources: [this.bucket.arn, `${this.bucket.arn}/*`],
+          conditions: { Bool: { "aws:SecureTransport": "false" } },
+        },
+      ]),
+      // S3 refuses the one while the other is being written.
+      dependsOn: [access],
+    });
+    const versioning = new S3BucketVersioningA(this, "versioning", {
+      ...place,
+      versioningConfiguration: { status: "Enabled" },
+    });
+    new S3BucketLifecycleConfiguration(this, "retention", {
+      ...place,
+      rule: [
+        {
+          id: "retention",
+          status: "Enabled",
+          filter: [{ prefix: "" }],
+          expiration: [{ days: retentionDays }],
+          noncurrentVersionExpiration: [{ noncurrentDays: GRACE_DAYS }],
+          abortIncompleteMultipartUpload: [{ daysAfterInitiation: 1 }],
+        },
+      ],
+      dependsOn: [versioning],
+    });
+  }
+}
+
+export function storeProblems({ bucketName, kmsKeyArn }: Partial<IBackupStore>): (string | false)[] {
+  const fails = (value: string | undefined, shape: RegExp): boolean =>
+    value !== undefined && !Token.isUnresolved(value) && !shape.test(value);
+  return [
+    fails(bucketName, BUCKET_NAME) &&
+      `bucketName is "${bucketName}". Give 3 to 63 lower-case letters, digits, dots and hyphens.`,
+    fails(kmsKeyArn, /^arn:[\w-]+:kms:[\w-]+:\d{12}:key\/[\w-]+$/) &&
+      `kmsKeyArn is "${kmsKeyArn}". Give the key's ARN: IAM policies take neither an id nor an alias.`,
+  ];
+}

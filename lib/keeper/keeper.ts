@@ -1,0 +1,256 @@
+import { Annotations, type ITerraformDependable } from "cdktf";
+import { Construct } from "constructs";
+import type { ChoreName, ChoreSettings, KeeperSettings, KubeconfigsSettings, NodeAccount, SecretLocation } from "../contracts/keeper-settings";
+import { DNS_LABEL, SERVICE_ACCOUNT_FOLDER } from "../contracts/names";
+import type { KubernetesObject } from "../contracts/objects";
+import { CONTROLLER_SECRET, controllerFiles } from "../contracts/secrets";
+import type { Images } from "../contracts/versions";
+import type { IControlPlane } from "../control-plane/types";
+import { integerProblem, refuse, requireLiterals } from "../core/errors";
+import { dependOn } from "../core/ordering";
+import { expr, json } from "../core/terraform";
+import type { Role } from "../identity/role";
+import type { SecretOrConfigMap } from "../kubernetes/namespace";
+import { serviceAccount } from "../kubernetes/rbac";
+import type { HostNamespace } from "../workloads/host-namespace";
+import { Deployment } from "../workloads/workload";
+import { KEEPER_HOST_RULES, hostAccess } from "./host-access";
+import { grantOnNodes } from "./node-account";
+import { ObjectList } from "./object-list";
+import { KeeperProgram } from "./program";
+import { PublishedSecret, type PublishedSecretOptions } from "./published-secret";
+import { RolloutCheck } from "./rollout-check";
+
+const NAME = "keeper";
+const SETTINGS_FOLDER = "/etc/keeper";
+const HEALTH_PORT = 8080;
+const HOUR = 3600;
+
+export interface KeeperOptions {
+  /**
+   * Objects to keep in the cluster. They are applied, updated, and deleted once no longer listed.
+   * @default - none
+   */
+  readonly manifests?: readonly KubernetesObject[];
+  /**
+   * How long a join token lasts, up to a day. The next one is published halfway through.
+   * @default 86400
+   */
+  readonly joinTokenLifetimeSeconds?: number;
+  /**
+   * How long disruption budgets may hold up a node that its group is removing, up to two hours.
+   * Terraform waits 40 minutes for a pool that is removed.
+   * @default 1200
+   */
+  readonly drainTimeoutSeconds?: number;
+}
+
+export interface KeeperProps extends KeeperOptions {
+  readonly namespace: HostNamespace;
+  readonly controlPlane: IControlPlane;
+  readonly images: Pick<Images, "keeper">;
+  /** The endpoint's URL, for the admin kubeconfig. */
+  readonly url: string;
+  /** The region of the cluster's nodes, where its secrets go. */
+  readonly region: string;
+  /**
+   * A role with `keeperNodeStatements`, if the nodes are in another account.
+   * @default - they are in the keeper's own
+   */
+  readonly nodeRoleArn?: string;
+}
+
+export interface KubeconfigOptions extends PublishedSecretOptions {
+  /**
+   * The URL at which its readers reach the API.
+   * @default - the endpoint's
+   */
+  readonly server?: string;
+  /** @default "cluster-admin" */
+  readonly clusterRole?: string;
+}
+
+/** A volume with a kubeconfig in it. */
+export interface ControllerKubeconfig extends SecretOrConfigMap {
+  /** The kubeconfig's name in the volume. */
+  readonly file: string;
+}
+
+/** The pod on the host that does what must happen inside a running cluster. */
+export class Keeper extends Construct {
+  public readonly deployment: Deployment;
+  public readonly program: KeeperProgram;
+  /** What the cluster's own nodes join with. */
+  public readonly joinSecret: PublishedSecret;
+  /** An administrator's kubeconfig. */
+  public readonly kubeconfig: PublishedSecret;
+  /** Complete once every chore has succeeded with the current settings. */
+  public readonly ready: ITerraformDependable;
+  public readonly nodeAccount: NodeAccount;
+  private readonly namespaces: string[] = [];
+  private readonly revision: string;
+  private verdict?: RolloutCheck;
+  private readonly objects = new ObjectList(this);
+  private readonly joinSecrets: SecretLocation[] = [];
+  private readonly kubeconfigs: KubeconfigsSettings[number][] = [];
+  private readonly controllers: string[] = [];
+  private readonly chores: Partial<ChoreSettings>;
+
+  constructor(
+    scope: Construct,
+    id: string,
+    private readonly props: KeeperProps,
+  ) {
+    super(scope, id);
+    const {
+      namespace,
+      controlPlane,
+      manifests = [],
+      joinTokenLifetimeSeconds = 24 * HOUR,
+      drainTimeoutSeconds = 1200,
+    } = props;
+    requireLiterals(this, { joinTokenLifetimeSeconds });
+    refuse(this, [
+      integerProblem("joinTokenLifetimeSeconds", joinTokenLifetimeSeconds, 30, 24 * HOUR),
+      integerProblem("drainTimeoutSeconds", drainTimeoutSeconds, 0, 2 * HOUR),
+      !Array.isArray(manifests) && "manifests is not a list. Give a list of Kubernetes objects.",
+    ]);
+    if (joinTokenLifetimeSeconds < HOUR) {
+      Annotations.of(this).addWarning(
+        "joinTokenLifetimeSeconds is under an hour, which suits only a short trial: Secrets Manager takes about 100 values of a secret a day.",
+      );
+    }
+
+    this.program = new KeeperProgram(this, namespace, props.images.keeper, controlPlane.admin);
+    this.nodeAccount = { region: props.region, roleArn: props.nodeRoleArn };
+    this.chores = {
+      objects: { file: `${SETTINGS_FOLDER}/objects`, namespaces: this.namespaces },
+      joinSecrets: { tokenLifetimeSeconds: joinTokenLifetimeSeconds, secrets: this.joinSecrets },
+      kubeconfigs: this.kubeconfigs,
+      controllerAccess: this.controllers,
+      drain: { ...this.nodeAccount, timeoutSeconds: drainTimeoutSeconds },
+      status: {},
+    };
+    const settings: KeeperSettings = {
+      version: 1,
+      clusterName: namespace.name,
+      admin: this.program.adminFiles,
+      hostTokenFolder: SERVICE_ACCOUNT_FOLDER,
+      listen: { port: HEALTH_PORT },
+      chores: this.chores,
+    };
+    const files = { "settings.json": json(settings), objects: expr`base64gzip(jsonencode(${this.objects.items}))` };
+    // A Secret, since users' objects may be Secrets.
+    const volume = namespace.addSecret(this, NAME, files);
+    this.revision = expr`sha1(join("", ${[volume.revision, this.program.revision]}))`;
+    const container = this.program.container(NAME, ["keep", `${SETTINGS_FOLDER}/settings.json`], {
+      admin: true,
+      mounts: { settings: SETTINGS_FOLDER },
+    });
+    this.deployment = new Deployment(this, "pod", {
+      namespace,
+      name: NAME,
+      aws: true,
+      hostToken: true,
+      singleton: true,
+      containers: [
+        { ...container, env: { REVISION: this.revision }, readiness: { path: "/readyz", port: HEALTH_PORT } },
+      ],
+      volumes: { ...this.program.volumes, settings: volume },
+      dependsOn: [...controlPlane.ready, ...hostAccess(this, namespace, NAME, KEEPER_HOST_RULES)],
+    });
+    const latest = (): ITerraformDependable => this.verdict?.resource ?? this.deployment.resource;
+    this.ready = {
+      get fqn(): string {
+        return latest().fqn;
+      },
+    };
+    grantOnNodes(this, this.role, namespace.name, this.nodeAccount);
+
+    this.joinSecret = this.addJoinSecret("nodes");
+    this.kubeconfig = this.addKubeconfig("admin");
+    this.addObjects(controlPlane.objects);
+    this.addManifests(manifests);
+  }
+
+  /** The keeper's IAM role, for a chore's grants. */
+  public get role(): Role {
+    return this.deployment.role;
+  }
+
+  /** Every object so far. */
+  public get allObjects(): readonly KubernetesObject[] {
+    return this.objects.items;
+  }
+
+  /** Applies objects that a part of the library needs. A namespace that they lack is made, and never deleted. */
+  public addObjects(objects: readonly KubernetesObject[]): void {
+    this.objects.add(objects);
+    for (const { namespace } of objects.map(({ metadata }) => metadata)) {
+      if (namespace && !this.namespaces.includes(namespace)) this.namespaces.push(namespace);
+    }
+  }
+
+  /** Applies a user's objects. The API may refuse those, so from the first of them on a deploy asks for the reason. */
+  public addManifests(manifests: readonly KubernetesObject[]): void {
+    this.objects.add(manifests);
+    if (manifests.length === 0 || this.verdict) return;
+    this.addChore("verdict", {});
+    const { deployment, program, revision } = this;
+    this.verdict = new RolloutCheck(this, "verdict", { namespace: this.props.namespace, deployment, program, revision });
+  }
+
+  /** Publishes one more join secret, with tokens of its own. Removing it deletes them. */
+  public addJoinSecret(name: string, options: PublishedSecretOptions = {}): PublishedSecret {
+    const secret = this.publish("join", name, options);
+    this.joinSecrets.push({ name, secretArn: secret.secretArn, region: secret.region });
+    return secret;
+  }
+
+  /** Publishes one more kubeconfig, for a service account of its own. Removing it revokes every copy. */
+  public addKubeconfig(name: string, options: KubeconfigOptions = {}): PublishedSecret {
+    const { server = this.props.url, clusterRole = "cluster-admin" } = options;
+    const secret = this.publish("kubeconfig", name, options);
+    this.kubeconfigs.push({ name, secretArn: secret.secretArn, region: secret.region, server, clusterRole });
+    return secret;
+  }
+
+  /** Makes a service account in `kube-system`, and a kubeconfig with which a pod on the host acts as it. */
+  public controllerKubeconfig(account: string): ControllerKubeconfig {
+    this.addObjects([serviceAccount(account)]);
+    if (!this.controllers.includes(account)) this.controllers.push(account);
+    const { kubeconfig, token } = controllerFiles(account);
+    return {
+      kind: "Secret",
+      name: CONTROLLER_SECRET,
+      keys: [kubeconfig, token],
+      file: kubeconfig,
+      resource: this.ready,
+      optional: true,
+    };
+  }
+
+  /** Turns a chore on. Its settings are read at synth, so a list in them may still grow. */
+  public addChore<Name extends ChoreName>(
+    name: Name,
+    settings: ChoreSettings[Name],
+    dependsOn: readonly ITerraformDependable[] = [],
+  ): void {
+    refuse(this, [name in this.chores && `the chore "${name}" is on already. Add it once.`]);
+    Object.assign(this.chores, { [name]: settings });
+    dependOn(this.deployment.resource, dependsOn);
+  }
+
+  private publish(kind: "join" | "kubeconfig", name: string, options: PublishedSecretOptions): PublishedSecret {
+    const id = `${kind}-${name}`;
+    requireLiterals(this, { [`a ${kind} secret's name`]: name });
+    refuse(this, [
+      !DNS_LABEL.test(name) &&
+        `a ${kind} secret is named "${name}". Use up to 63 lowercase letters, digits and inner hyphens.`,
+      this.node.tryFindChild(id) && `there is a ${kind} secret named "${name}" already. Choose another name.`,
+    ]);
+    const { namespace, region } = this.props;
+    const place = { clusterName: namespace.name, kind, name, region: options.region ?? region };
+    return new PublishedSecret(this, id, { ...options, ...place, writer: this.role });
+  }
+}

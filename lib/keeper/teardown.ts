@@ -1,0 +1,108 @@
+import type { Release } from "@cdktf/provider-helm/lib/release";
+import { ConfigMapV1 } from "@cdktf/provider-kubernetes/lib/config-map-v1";
+import type { ITerraformDependable } from "cdktf";
+import { Construct } from "constructs";
+import { IN_SERVICE_CONFIG_MAP, type TeardownSettings } from "../contracts/keeper-settings";
+import type { KubernetesObject } from "../contracts/objects";
+import { choiceProblem, integerProblem, refuse, requireLiterals } from "../core/errors";
+import { dependOn } from "../core/ordering";
+import { json } from "../core/terraform";
+import type { HostNamespace } from "../workloads/host-namespace";
+import { type Pod, podTemplate } from "../workloads/pod-template";
+import type { Keeper } from "./keeper";
+import { podManifest } from "./pod-manifest";
+
+/** Of a hook that fails, Helm and Terraform print only the name. */
+const JOB_NAME = "teardown-unfinished--run-virtual-clusters-sweep";
+const IN_SERVICE_FOLDER = "/etc/in-service";
+/** For the pod to be scheduled and its image pulled. */
+const START_SECONDS = 180;
+
+export interface TeardownOptions {
+  /**
+   * Whether a destroy first removes the load balancers and `Delete`-policy volumes that the cluster made.
+   * @default true
+   */
+  readonly enabled?: boolean;
+  /**
+   * How long that may take. A volume on a dead node needs over six minutes.
+   * @default 600
+   */
+  readonly timeoutSeconds?: number;
+}
+
+export interface TeardownProps extends TeardownOptions {
+  readonly namespace: HostNamespace;
+  readonly keeper: Keeper;
+}
+
+/** Has a cluster give back what it made in AWS, while its controllers still run. */
+export class Teardown extends Construct {
+  public readonly release: Release;
+
+  constructor(scope: Construct, id: string, props: TeardownProps) {
+    super(scope, id);
+    const { namespace, keeper, enabled = true, timeoutSeconds = 600 } = props;
+    requireLiterals(this, { enabled, timeoutSeconds });
+    refuse(this, [
+      choiceProblem("enabled", enabled, [true, false]),
+      integerProblem("timeoutSeconds", timeoutSeconds, 10, 7200),
+    ]);
+    keeper.addChore("volumeTags", keeper.nodeAccount);
+    keeper.addChore("resume", {});
+
+    // The release stays when this is turned off, since removing it is what runs the hook.
+    this.release = namespace.addObjects(this, "teardown", enabled ? [hook(props, timeoutSeconds)] : []);
+    this.release.timeout = timeoutSeconds + START_SECONDS + 30;
+    this.runBeforeRemovalOf([keeper.ready]);
+
+    // Helm runs the hook on any uninstall, as when the release alone is replaced. Only in a destroy has Terraform
+    // removed what depends on the release by then, so the hook does nothing while it finds this.
+    new ConfigMapV1(this, "in-service", {
+      ...namespace.place(IN_SERVICE_CONFIG_MAP),
+      data: { note: "Without this ConfigMap, uninstalling the release `teardown` deletes the cluster's volumes." },
+      dependsOn: [this.release],
+    });
+  }
+
+  /** Keeps controllers, pools and the like until the cluster has no more use for them. */
+  public runBeforeRemovalOf(dependencies: readonly ITerraformDependable[]): void {
+    dependOn(this.release, dependencies);
+  }
+}
+
+function hook({ namespace, keeper }: TeardownProps, timeoutSeconds: number): KubernetesObject {
+  const { program, deployment } = keeper;
+  const settings: TeardownSettings = {
+    ...keeper.nodeAccount,
+    clusterName: namespace.name,
+    admin: program.adminFiles,
+    inServiceFile: `${IN_SERVICE_FOLDER}/note`,
+    timeoutSeconds,
+  };
+  const aws = deployment.identity!;
+  const mounts = { aws: aws.folder, "in-service": IN_SERVICE_FOLDER };
+  const container = program.container("teardown", ["teardown", json(settings)], { admin: true, mounts });
+  const pod: Pod = {
+    containers: [{ ...container, env: aws.env }],
+    volumes: {
+      program: program.volumes.program,
+      // A control plane that never came up may have left none.
+      admin: { ...program.volumes.admin, optional: true },
+      aws: aws.volume,
+      "in-service": { kind: "ConfigMap", name: IN_SERVICE_CONFIG_MAP, optional: true },
+    },
+  };
+  // It runs as the keeper, whose role and network policies it needs.
+  const { spec } = podTemplate(pod, deployment.labels, deployment.serviceAccount?.metadata.name);
+  return {
+    apiVersion: "batch/v1",
+    kind: "Job",
+    metadata: { name: JOB_NAME, annotations: { "helm.sh/hook": "pre-delete" } },
+    spec: {
+      backoffLimit: 0,
+      activeDeadlineSeconds: timeoutSeconds + START_SECONDS,
+      template: podManifest({ metadata: { labels: deployment.labels }, spec: { ...spec, restartPolicy: "Never" } }),
+    },
+  };
+}

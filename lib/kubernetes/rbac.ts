@@ -1,0 +1,52 @@
+/** Builders for the RBAC objects of a virtual cluster. */
+import type { KubernetesObject } from "../contracts/objects";
+
+const API_GROUP = "rbac.authorization.k8s.io";
+const apiVersion = `${API_GROUP}/v1`;
+
+export interface PolicyRule {
+  readonly apiGroups: readonly string[];
+  readonly resources: readonly string[];
+  readonly verbs: readonly string[];
+  readonly resourceNames?: readonly string[];
+}
+
+export type Subject =
+  | { readonly kind: "User" | "Group"; readonly name: string }
+  | { readonly kind: "ServiceAccount"; readonly name: string; readonly namespace: string };
+
+export function rule(apiGroup: string, resources: string[], verbs: string[], resourceNames?: string[]): PolicyRule {
+  return { apiGroups: [apiGroup], resources, verbs, resourceNames };
+}
+
+export function serviceAccount(name: string, namespace = "kube-system"): KubernetesObject {
+  return { apiVersion: "v1", kind: "ServiceAccount", metadata: { name, namespace } };
+}
+
+export function accountSubject(name: string, namespace = "kube-system"): Subject {
+  return { kind: "ServiceAccount", name, namespace };
+}
+
+/** Binds a ClusterRole that exists, in one namespace or in all. */
+export function bindClusterRole(name: string, role: string, subjects: Subject[], namespace?: string): KubernetesObject {
+  return binding(name, { kind: "ClusterRole", name: role }, subjects, namespace);
+}
+
+/** A role of that name and its binding, in one namespace or in all. */
+export function permit(name: string, rules: PolicyRule[], subjects: Subject[], namespace?: string): KubernetesObject[] {
+  const kind = namespace ? "Role" : "ClusterRole";
+  return [
+    { apiVersion, kind, metadata: { name, namespace }, rules },
+    binding(name, { kind, name }, subjects, namespace),
+  ];
+}
+
+function binding(name: string, role: object, subjects: Subject[], namespace?: string): KubernetesObject {
+  return {
+    apiVersion,
+    kind: namespace ? "RoleBinding" : "ClusterRoleBinding",
+    metadata: { name, namespace },
+    roleRef: { apiGroup: API_GROUP, ...role },
+    subjects: subjects.map((it) => (it.kind === "ServiceAccount" ? it : { apiGroup: API_GROUP, ...it })),
+  };
+}

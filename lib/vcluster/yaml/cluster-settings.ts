@@ -1,0 +1,38 @@
+/** The values that stand for properties of the cluster, whatever its engine. */
+import { DEFAULT_KUBERNETES_VERSION, releaseOf } from "../../contracts/versions";
+import { valueAt } from "../../core/value-path";
+import { KNOWN_MINORS, isKubernetesVersion, releaseInTag } from "../../core/version-checks";
+import { VERSION_PATHS } from "../engine/layout";
+import type { SettingsReader } from "./settings-reader";
+
+const SAME_AS = [
+  ["networking.podCIDR", "podCidr"],
+  ["networking.serviceCIDR", "serviceCidr"],
+  ["serviceCIDR", "serviceCidr"],
+  ["networking.advanced.clusterDomain", "dns.clusterDomain"],
+] as const;
+
+export function readClusterSettings(reader: SettingsReader): void {
+  reader.refuse(
+    "privateNodes.enabled",
+    reader.take("privateNodes.enabled") === false &&
+      "is false, and a cluster here has only nodes of its own. Write true.",
+  );
+  for (const [path, property] of SAME_AS) reader.set(property, reader.take(path), path);
+
+  const flannel = "deploy.cni.flannel.enabled";
+  const hasFlannel = reader.take<boolean>(flannel);
+  if (hasFlannel !== undefined) reader.set("cni", hasFlannel ? "flannel" : "none", flannel);
+
+  // These stay in the values too, for the tag of a special build and for vCluster's own controller.
+  const embedded = "controlPlane.advanced.cloudControllerManager.enabled";
+  if (valueAt(reader.values, embedded) === true) reader.set("cloudController", false, embedded);
+  for (const path of VERSION_PATHS) {
+    const version = valueAt(reader.values, path) as string | undefined;
+    if (!version) continue;
+    const release = version.startsWith("v") ? releaseInTag(version) : undefined;
+    const advice = `Write a release of one of ${KNOWN_MINORS}, like "v${releaseOf(DEFAULT_KUBERNETES_VERSION)}".`;
+    if (isKubernetesVersion(release)) reader.set("kubernetesVersion", release, path);
+    else reader.refuse(path, `is "${version}". ${advice}`);
+  }
+}

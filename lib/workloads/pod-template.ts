@@ -1,0 +1,161 @@
+/** Turns a short description of a pod into a template that passes the `restricted` Pod Security level. */
+import type { DeploymentV1SpecTemplate as Template, DeploymentV1SpecTemplateSpecContainer as ContainerBlock, DeploymentV1SpecTemplateSpecContainerReadinessProbe as ProbeBlock, DeploymentV1SpecTemplateSpecTopologySpreadConstraint as SpreadBlock, DeploymentV1SpecTemplateSpecVolume as VolumeBlock } from "@cdktf/provider-kubernetes/lib/deployment-v1";
+import { expr, text } from "../core/terraform";
+import type { SecretOrConfigMap } from "../kubernetes/namespace";
+
+/** The user of distroless images. It is a number, so that the kubelet can tell that it is not root. */
+const USER = "65532";
+const ZONE_LABEL = "topology.kubernetes.io/zone";
+
+export interface HttpProbe {
+  readonly path: string;
+  readonly port: number;
+  readonly scheme?: "HTTP" | "HTTPS";
+  /** How long after the container's start it is first asked. @default 0 */
+  readonly delaySeconds?: number;
+}
+
+export interface Container {
+  readonly name: string;
+  readonly image: string;
+  /** The program and its arguments. Kubernetes expands `$(NAME)` in them: see `literalArgument`. */
+  readonly command: readonly string[];
+  /** Values, or fields of the pod such as `metadata.name`. */
+  readonly env?: Readonly<Record<string, string | { readonly field: string }>>;
+  readonly ports?: Readonly<Record<string, number>>;
+  /** Where each of the pod's volumes appears, by the volume's name. */
+  readonly mounts?: Readonly<Record<string, string>>;
+  readonly requests: { readonly cpu: string; readonly memory: string };
+  /** @default - none */
+  readonly memoryLimit?: string;
+  readonly liveness?: HttpProbe;
+  readonly readiness?: HttpProbe;
+  /** For a binary with that file capability, which cannot start without it. */
+  readonly netBindService?: boolean;
+}
+
+/** A Secret or ConfigMap, or any other source in the provider's own terms, such as `{ emptyDir: {} }`. */
+export type Volume = SecretOrConfigMap | Omit<VolumeBlock, "name">;
+
+export interface Pod {
+  readonly containers: readonly Container[];
+  readonly initContainers?: readonly Container[];
+  readonly volumes?: Readonly<Record<string, Volume>>;
+  readonly annotations?: Readonly<Record<string, string>>;
+  /** The only zones to run in. @default - any */
+  readonly zones?: string[];
+  /** Whether the pods must, or only should, be spread evenly over zones. @default - they go anywhere */
+  readonly spread?: "required" | "preferred";
+  /** @default 30 */
+  readonly terminationGraceSeconds?: number;
+  /** Whether the pod gets a token for the host's own API. @default false */
+  readonly hostToken?: boolean;
+}
+
+
+
+export function isSecretOrConfigMap(volume: Volume): volume is SecretOrConfigMap {
+  return "kind" in volume;
+}
+
+export function podTemplate(pod: Pod, labels: Record<string, string>, serviceAccountName?: string): Template {
+  const volumes = Object.entries(pod.volumes ?? {});
+  const revisions = volumes.flatMap(([, volume]) => (isSecretOrConfigMap(volume) && volume.revision ? [volume.revision] : []));
+  const revision = revisions.length > 0 && { "virtual-clusters/revision": expr`sha1(join("", ${revisions}))` };
+  const writable = new Set(volumes.filter(([, volume]) => "emptyDir" in volume).map(([name]) => name));
+  const container = (it: Container): ContainerBlock =>
+    containerBlock(it, (volume) => volume in (pod.volumes ?? {}) && !writable.has(volume));
+  return {
+    metadata: { labels, annotations: { ...pod.annotations, ...revision } },
+    spec: {
+      serviceAccountName,
+      automountServiceAccountToken: pod.hostToken ?? false,
+      enableServiceLinks: false,
+      terminationGracePeriodSeconds: pod.terminationGraceSeconds,
+      nodeSelector: { "kubernetes.io/os": "linux" },
+      affinity: pod.zones && {
+        nodeAffinity: {
+          requiredDuringSchedulingIgnoredDuringExecution: {
+            nodeSelectorTerm: [
+              { matchExpressions: [{ key: ZONE_LABEL, operator: "In", values: pod.zones }] },
+              { matchExpressions: [{ key: ZONE_LABEL, operator: "DoesNotExist" }] },
+            ],
+          },
+        },
+      },
+      topologySpreadConstraint: pod.spread && spread(labels, pod.spread),
+      securityContext: {
+        runAsNonRoot: true,
+        runAsUser: USER,
+        runAsGroup: USER,
+        fsGroup: USER,
+        fsGroupChangePolicy: "OnRootMismatch",
+        seccompProfile: { type: "RuntimeDefault" },
+      },
+      initContainer: pod.initContainers?.map(container),
+      container: pod.containers.map(container),
+      volume: volumes.map(([name, volume]) => ({ name, ...(isSecretOrConfigMap(volume) ? source(volume) : volume) })),
+    },
+  };
+}
+
+function spread(matchLabels: Record<string, string>, zones: Pod["spread"]): SpreadBlock[] {
+  const evenly = { maxSkew: 1, labelSelector: [{ matchLabels }], nodeTaintsPolicy: "Honor" };
+  return [
+    {
+      ...evenly,
+      topologyKey: ZONE_LABEL,
+      whenUnsatisfiable: zones === "required" ? "DoNotSchedule" : "ScheduleAnyway",
+    },
+    { ...evenly, topologyKey: "kubernetes.io/hostname", whenUnsatisfiable: "ScheduleAnyway" },
+  ];
+}
+
+function source({ kind, name, keys, optional }: SecretOrConfigMap): Omit<VolumeBlock, "name"> {
+  const items = keys?.map((key) => ({ key, path: key }));
+  return kind === "Secret"
+    ? { secret: { secretName: name, items, optional, defaultMode: "0440" } }
+    : { configMap: { name, items, optional } };
+}
+
+function containerBlock(container: Container, isReadOnly: (volume: string) => boolean): ContainerBlock {
+  const { liveness, readiness, memoryLimit } = container;
+  return {
+    name: container.name,
+    image: text(container.image),
+    command: container.command.map(text),
+    env: Object.entries(container.env ?? {}).map(([name, value]) =>
+      typeof value === "string"
+        ? { name, value: text(value) }
+        : { name, valueFrom: { fieldRef: { fieldPath: value.field } } },
+    ),
+    port: Object.entries(container.ports ?? {}).map(([name, containerPort]) => ({ name, containerPort })),
+    volumeMount: Object.entries(container.mounts ?? {}).map(([name, mountPath]) => ({
+      name,
+      mountPath,
+      readOnly: isReadOnly(name),
+    })),
+    resources: { requests: container.requests, limits: memoryLimit ? { memory: memoryLimit } : undefined },
+    // Five minutes to start, asked every second so that a quick start is seen at once.
+    startupProbe: liveness && probe(liveness, { periodSeconds: 1, failureThreshold: 300 }),
+    livenessProbe: liveness && probe(liveness, { periodSeconds: 10, failureThreshold: 8 }),
+    readinessProbe: readiness && probe(readiness, { periodSeconds: 1, failureThreshold: 3 }),
+    terminationMessagePolicy: "FallbackToLogsOnError",
+    securityContext: {
+      allowPrivilegeEscalation: false,
+      readOnlyRootFilesystem: true,
+      // The provider sends `false` for these when left out, which would override the pod's.
+      runAsNonRoot: true,
+      capabilities: { drop: ["ALL"], add: container.netBindService ? ["NET_BIND_SERVICE"] : undefined },
+    },
+  };
+}
+
+function probe({ path, port, scheme, delaySeconds }: HttpProbe, timing: ProbeBlock): ProbeBlock {
+  return {
+    httpGet: { path, port: String(port), scheme },
+    initialDelaySeconds: delaySeconds,
+    timeoutSeconds: 10,
+    ...timing,
+  };
+}

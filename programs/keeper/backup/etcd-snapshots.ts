@@ -1,0 +1,81 @@
+/** What the nested engine's backup pods run. */
+import { createHash, createPublicKey } from "node:crypto";
+import { readFileSync } from "node:fs";
+import type { Readable } from "node:stream";
+import { GetObjectCommand, S3Client } from "@aws-sdk/client-s3";
+import { Upload } from "@aws-sdk/lib-storage";
+import { type BackupSettings, type EtcdSnapshotSettings, backupName, backupTime, stagingKey } from "../../../lib/contracts/backups";
+import { awsConfig } from "../../shared/aws";
+import { messageOf } from "../../shared/failures";
+import { EtcdClient } from "./etcd-client";
+import { firstRevision, startAtRevision } from "./first-revision";
+import { check, restore } from "./restore";
+import { type ClusterFacts, save } from "./save";
+import { keysOf } from "./secrets";
+import { readSettings, runTask } from "./task";
+
+export function etcdSnapshots(task: string): Promise<void> {
+  return runTask(task, {
+    save: async () => {
+      const { settings, etcd, cluster, s3 } = await connect();
+      const name = backupName(settings.cluster, new Date(), settings.extension);
+      // An upload that fails leaves no object, so every backup in the bucket is whole.
+      const params = { Bucket: settings.store.bucketName, Key: name, Body: await save(etcd, cluster) };
+      await new Upload({ client: s3, params }).done();
+      return name;
+    },
+    prepare: async (name, dataFolder) => {
+      const time = backupTime(name);
+      if (!time) throw new Error(`"${name}" is not the name of a backup.`);
+      const revision = firstRevision(time);
+      return startAtRevision(dataFolder, revision) ? `etcd starts at revision ${revision}.` : "etcd has run before.";
+    },
+    load: async (name) => {
+      const { etcd, cluster, open } = await connect();
+      return restore(etcd, cluster, { name, open: () => open(name), overwrite: false });
+    },
+    check: async (name) => {
+      const { etcd, cluster, open } = await connect();
+      await check(etcd, cluster, await open(stagingKey(cluster.cluster)));
+      return `${name} is whole, and fits the cluster.`;
+    },
+    overwrite: async (name) => {
+      const { etcd, cluster, open } = await connect();
+      return restore(etcd, cluster, { name, open: () => open(stagingKey(cluster.cluster)), overwrite: true });
+    },
+  });
+}
+
+interface Connections {
+  readonly settings: BackupSettings<EtcdSnapshotSettings>;
+  readonly etcd: EtcdClient;
+  readonly cluster: ClusterFacts;
+  readonly s3: S3Client;
+  readonly open: (key: string) => Promise<Readable>;
+}
+
+async function connect(): Promise<Connections> {
+  const settings = readSettings<EtcdSnapshotSettings>();
+  const { store, engine } = settings;
+  const [ca, cert, key] = [engine.tls.ca, engine.tls.certificate, engine.tls.key].map((file) => readFileSync(file));
+  const publicKey = createPublicKey(readFileSync(engine.serviceAccountKeyFile)).export({ type: "spki", format: "der" });
+  const s3 = new S3Client(awsConfig(store.region));
+  return {
+    settings,
+    s3,
+    etcd: await EtcdClient.connect(engine.urls, { ca, cert, key }),
+    cluster: {
+      cluster: settings.cluster,
+      ...engine.cluster,
+      serviceAccountKey: createHash("sha256").update(publicKey).digest("hex"),
+      encryptionKeys: keysOf(JSON.parse(readFileSync(engine.encryptionFile, "utf8"))),
+    },
+    open: async (Key) => {
+      const { Body } = await s3.send(new GetObjectCommand({ Bucket: store.bucketName, Key })).catch((error) => {
+        // To a role that may not list the bucket, S3 says "access denied" of a key that is not there.
+        throw new Error(`Cannot read ${Key} in ${store.bucketName}. Does it exist? ${messageOf(error)}`);
+      });
+      return Body as Readable;
+    },
+  };
+}
