@@ -5,7 +5,7 @@ import { HostCluster, HostNamespace, Network, PrivateLink, Role, S3State } from 
 import { ControllerRoles } from "../../lib/addons/controller-roles";
 import { NAME_LIMITS, uniqueName } from "../../lib/core/names";
 import { EndpointService } from "../../lib/endpoint/endpoint-service";
-import { Deployment } from "../../lib/workloads/workload";
+import { Deployment } from "../../lib/workloads/replicated";
 import { useSandbox } from "../support/sandbox";
 
 const sandbox = useSandbox();

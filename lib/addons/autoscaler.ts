@@ -6,7 +6,7 @@ import { minorNumber } from "../core/version-checks";
 import { rule } from "../kubernetes/rbac";
 import { flags, userFlags } from "../workloads/flags";
 import type { Container } from "../workloads/pod-template";
-import type { Deployment } from "../workloads/workload";
+import type { Deployment } from "../workloads/replicated";
 import { Controller, type ControllerProps, EVENTS, READ } from "./controller";
 
 export interface AutoscalerOptions {

@@ -4,7 +4,7 @@ import { requireLiterals } from "../core/errors";
 import { bindClusterRole, rule } from "../kubernetes/rbac";
 import { flags } from "../workloads/flags";
 import type { Container, Pod } from "../workloads/pod-template";
-import type { Deployment } from "../workloads/workload";
+import type { Deployment } from "../workloads/replicated";
 import { Controller, type ControllerProps, EVENTS, READ } from "./controller";
 
 export interface CloudControllerOptions {

@@ -1,4 +1,5 @@
 import { Construct } from "constructs";
+import type { IPolicyRule } from "kubernetes-models/rbac.authorization.k8s.io/v1";
 import type { NodesWatch } from "../contracts/cloud-controller";
 import type { AgreedRole, ControllerName } from "../contracts/handoff";
 import type { Images } from "../contracts/versions";
@@ -6,10 +7,10 @@ import { AwsEnvironment } from "../core/stack";
 import { json } from "../core/terraform";
 import { ASSUME_ACTIONS, type Role } from "../identity/role";
 import type { Keeper } from "../keeper/keeper";
-import { type PolicyRule, type Subject, accountSubject, permit, rule } from "../kubernetes/rbac";
+import { type Subject, accountSubject, permit, rule } from "../kubernetes/rbac";
 import type { HostNamespace } from "../workloads/host-namespace";
 import type { Container, Pod, Volume } from "../workloads/pod-template";
-import { Deployment } from "../workloads/workload";
+import { Deployment } from "../workloads/replicated";
 import { PROFILE_ENV, PROFILE_FOLDER, roleProfile } from "./other-account";
 import { PERMISSIONS } from "./permissions";
 
@@ -72,7 +73,7 @@ export abstract class Controller extends Construct {
   }
 
   /** Gives the controller's service account rights in the whole cluster, and leases and more in `kube-system`. */
-  protected permit(everywhere: PolicyRule[], leases: string[], inKubeSystem: PolicyRule[] = []): void {
+  protected permit(everywhere: IPolicyRule[], leases: string[], inKubeSystem: IPolicyRule[] = []): void {
     const role = `virtual-clusters:${this.name}`;
     const election = [
       // RBAC cannot narrow a create by name.
@@ -125,6 +126,8 @@ export abstract class Controller extends Construct {
       namespace,
       name: this.name,
       aws: true,
+      // The other account's stack is deployed after this one.
+      waitForRollout: remoteRoleArn === undefined ? undefined : false,
       volumes: { ...this.volumes, ...pod.volumes },
     });
     if (remoteRoleArn === undefined) {
@@ -133,8 +136,6 @@ export abstract class Controller extends Construct {
       for (const statement of PERMISSIONS[this.name](place)) deployment.role.addToPolicy(statement);
     } else {
       deployment.role.addToPolicy({ actions: ASSUME_ACTIONS, resources: [remoteRoleArn] });
-      // The other account's stack is deployed after this one.
-      deployment.resource.waitForRollout = false;
     }
     return deployment;
   }

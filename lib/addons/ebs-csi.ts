@@ -2,7 +2,7 @@ import type { Construct } from "constructs";
 import { rule } from "../kubernetes/rbac";
 import { flags } from "../workloads/flags";
 import type { Container } from "../workloads/pod-template";
-import type { Deployment } from "../workloads/workload";
+import type { Deployment } from "../workloads/replicated";
 import { Controller, type ControllerProps, EVENTS, READ } from "./controller";
 import { DRIVER_PROGRAM, ebsObjects, secondDefaultProblems } from "./ebs-objects";
 

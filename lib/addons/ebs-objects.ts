@@ -3,6 +3,7 @@ import { Token } from "cdktf";
 import type { KubernetesObject } from "../contracts/objects";
 import type { Images } from "../contracts/versions";
 import { NODE_NAME, nodeAgent } from "../kubernetes/node-agent";
+import type { Manifest } from "../kubernetes/objects";
 import { accountSubject, permit, rule, serviceAccount } from "../kubernetes/rbac";
 import { flags } from "../workloads/flags";
 import { READ } from "./controller";
@@ -17,7 +18,7 @@ const KUBELET = "/var/lib/kubelet";
 const PLUGIN = `${KUBELET}/plugins/${DRIVER}`;
 const apiVersion = "storage.k8s.io/v1";
 
-export function ebsObjects(images: Images, defaultClass: boolean): KubernetesObject[] {
+export function ebsObjects(images: Images, defaultClass: boolean): Manifest[] {
   // Not `patch`, with which the driver lifts an optional start-up taint: each node could then change all the others.
   const rules = [rule("", ["nodes"], READ), rule("storage.k8s.io", ["volumeattachments"], READ)];
   return [
@@ -54,10 +55,10 @@ export function secondDefaultProblems(objects: readonly KubernetesObject[]): str
     );
 }
 
-function agent(images: Images): KubernetesObject {
+function agent(images: Images): Manifest {
   const resources = { requests: { cpu: "10m", memory: "32Mi" } };
   const socket = { name: "plugin", mountPath: "/csi" };
-  const onEc2 = { matchExpressions: [{ key: "node.kubernetes.io/instance-type", operator: "Exists" }] };
+  const onEc2 = { matchExpressions: [{ key: "node.kubernetes.io/instance-type", operator: "Exists" as const }] };
   return nodeAgent(AGENT, {
     affinity: { nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms: [onEc2] } } },
     // Only the metadata service knows how many attachment slots are taken, and it answers no pod network.

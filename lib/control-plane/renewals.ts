@@ -1,12 +1,11 @@
-import { ConfigMapV1 } from "@cdktf/provider-kubernetes/lib/config-map-v1";
 import { Construct } from "constructs";
 import type { ChainSecrets } from "../contracts/certificates";
 import { packageAsset } from "../core/package-asset";
 import { expr } from "../core/terraform";
-import { hostApiEgress } from "../workloads/host-api";
+import { hostApiEgress, permitOnHost } from "../workloads/host-api";
 import type { HostNamespace } from "../workloads/host-namespace";
-import { permitOnHost } from "../workloads/host-rbac";
-import { Deployment, podLabels } from "../workloads/workload";
+import { Deployment } from "../workloads/replicated";
+import { podLabels } from "../workloads/workload";
 
 const NAME = "renewals";
 
@@ -25,8 +24,10 @@ export class Renewals extends Construct {
   constructor(scope: Construct, id: string, { namespace, image, chain }: RenewalsProps) {
     super(scope, id);
     const folder = packageAsset(this, "dist/renewals");
-    const resource = new ConfigMapV1(this, "program", {
-      ...namespace.place(NAME),
+    const resource = namespace.add(this, "program", {
+      apiVersion: "v1",
+      kind: "ConfigMap",
+      metadata: { name: NAME },
       data: { "main.js": expr`sensitive(file(${`${folder}/main.js`}))` },
     });
     const permission = permitOnHost(this, namespace, NAME, [

@@ -1,6 +1,6 @@
 import type { ITerraformDependable } from "cdktf";
+import type { IPolicyRule } from "kubernetes-models/rbac.authorization.k8s.io/v1";
 import type { SecretOrConfigMap } from "../kubernetes/namespace";
-import type { PolicyRule } from "../kubernetes/rbac";
 import type { Container } from "../workloads/pod-template";
 
 /** How an engine's data is saved and brought back. */
@@ -15,7 +15,7 @@ export interface Snapshots {
   readonly volumes?: Readonly<Record<string, SecretOrConfigMap>>;
   readonly mounts?: Container["mounts"];
   /** What the pod must be allowed in its namespace on the host. */
-  readonly hostRules?: readonly PolicyRule[];
+  readonly hostRules?: readonly IPolicyRule[];
   /** The engine's own tool for a restore, which takes the backup's URL after these words. */
   readonly restoreCommand?: readonly string[];
   /** Given if a new cluster can start from a backup. */

@@ -6,6 +6,8 @@ import { Construct } from "constructs";
 import { NAME_LIMITS, uniqueName } from "../core/names";
 import { dependOn } from "../core/ordering";
 import { expr } from "../core/terraform";
+import { tcpPorts } from "../kubernetes/network-policy";
+import { ipBlocks } from "../kubernetes/provider-blocks";
 import type { HostNamespace } from "../workloads/host-namespace";
 import type { Listener } from "./types";
 
@@ -61,7 +63,7 @@ export class PodTargets extends Construct {
     const service = namespace.addService(this, name, {
       selector: props.podLabels,
       publishNotReadyAddresses: props.beforeReady,
-      port: [{ port: targetPort, targetPort: String(targetPort) }],
+      ports: [{ port: targetPort, targetPort }],
     });
     const from = [{ securityGroup: { groupID: props.securityGroupId } }];
     this.binding = namespace.addObjects(this, name, [
@@ -84,12 +86,7 @@ export class PodTargets extends Construct {
     const policy = namespace.addNetworkPolicy(this, name, {
       podSelector: { matchLabels: props.podLabels },
       policyTypes: ["Ingress"],
-      ingress: [{ ports: [{ protocol: "TCP", port: String(targetPort) }] }],
-    });
-    // cdktf's own dynamic blocks do not work inside a list of blocks.
-    policy.addOverride("spec.ingress.0.dynamic.from", {
-      for_each: props.sourceCidrs,
-      content: { ip_block: { cidr: expr`from.value` } },
+      ingress: [{ from: ipBlocks(props.sourceCidrs), ports: tcpPorts(targetPort) }],
     });
     this.ready = [listener, this.binding, policy];
   }

@@ -1,4 +1,3 @@
-import { ConfigMapV1 } from "@cdktf/provider-kubernetes/lib/config-map-v1";
 import type { Construct } from "constructs";
 import type { AdminFiles } from "../contracts/keeper-settings";
 import type { AdminAccess } from "../control-plane/types";
@@ -36,8 +35,10 @@ export class KeeperProgram {
     { server, secret, keys }: AdminAccess,
   ) {
     const folder = packageAsset(scope, "dist/keeper");
-    const resource = new ConfigMapV1(scope, "program", {
-      ...namespace.place("keeper"),
+    const resource = namespace.add(scope, "program", {
+      apiVersion: "v1",
+      kind: "ConfigMap",
+      metadata: { name: "keeper" },
       // Neither is secret. Marking them so keeps them out of the plan.
       data: { "start.js": expr`sensitive(file(${`${folder}/start.js`}))` },
       binaryData: { "main.js.br": expr`sensitive(filebase64(${`${folder}/main.js.br`}))` },

@@ -1,5 +1,4 @@
 import { DataKubernetesConfigMapV1 } from "@cdktf/provider-kubernetes/lib/data-kubernetes-config-map-v1";
-import { JobV1 } from "@cdktf/provider-kubernetes/lib/job-v1";
 import { Construct } from "constructs";
 import { ROLLOUT_CONFIG_MAP, type RolloutWaitSettings } from "../contracts/keeper-settings";
 import { SERVICE_ACCOUNT_FOLDER } from "../contracts/names";
@@ -7,7 +6,7 @@ import { planCheck } from "../core/errors";
 import { expr, json } from "../core/terraform";
 import type { HostNamespace } from "../workloads/host-namespace";
 import { podTemplate } from "../workloads/pod-template";
-import type { Deployment } from "../workloads/workload";
+import type { Deployment } from "../workloads/replicated";
 import type { KeeperProgram } from "./program";
 
 interface RolloutCheckProps {
@@ -39,20 +38,25 @@ export class RolloutCheck extends Construct {
       hostToken: true,
     };
     // With the keeper's labels, its network policies let the pod reach the host's API.
-    const template = podTemplate(pod, deployment.labels, deployment.serviceAccount?.metadata.name);
+    const { metadata, spec } = podTemplate(pod, deployment.labels, deployment.serviceAccountName);
     // A new revision is a new command, for which Terraform replaces the Job.
-    const wait = new JobV1(this, "wait", {
-      ...namespace.place(ROLLOUT_CONFIG_MAP),
-      spec: { template: { ...template, spec: { ...template.spec, restartPolicy: "OnFailure" } } },
-      waitForCompletion: true,
-      timeouts: { create: "10m" },
-      dependsOn: [deployment.resource],
-    });
+    const wait = namespace.add(
+      this,
+      "wait",
+      {
+        apiVersion: "batch/v1",
+        kind: "Job",
+        metadata: { name: ROLLOUT_CONFIG_MAP },
+        spec: { template: { metadata, spec: { ...spec, restartPolicy: "OnFailure" } } },
+      },
+      { waitForCompletion: true, timeouts: { create: "10m" }, dependsOn: [deployment.resource] },
+    );
 
     const problem = expr`try(self.data.problem, "")`;
     const passed = expr`${problem} == "" || try(self.data.revision, "") != ${revision}`;
     this.resource = new DataKubernetesConfigMapV1(this, "result", {
-      ...namespace.place(ROLLOUT_CONFIG_MAP),
+      provider: namespace.host.kubernetes,
+      metadata: { name: ROLLOUT_CONFIG_MAP, namespace: namespace.reference },
       dependsOn: [wait],
       lifecycle: {
         postcondition: [planCheck(scope, passed, `the cluster is not as declared.\n\n${problem}`)],

@@ -1,16 +1,14 @@
 import type { Release } from "@cdktf/provider-helm/lib/release";
-import { ConfigMapV1 } from "@cdktf/provider-kubernetes/lib/config-map-v1";
 import type { ITerraformDependable } from "cdktf";
 import { Construct } from "constructs";
 import { IN_SERVICE_CONFIG_MAP, type TeardownSettings } from "../contracts/keeper-settings";
-import type { KubernetesObject } from "../contracts/objects";
 import { choiceProblem, integerProblem, refuse, requireLiterals } from "../core/errors";
 import { dependOn } from "../core/ordering";
 import { json } from "../core/terraform";
+import type { Manifest } from "../kubernetes/objects";
 import type { HostNamespace } from "../workloads/host-namespace";
-import { type Pod, podTemplate } from "../workloads/pod-template";
+import { type Pod, podTemplate, runOnce } from "../workloads/pod-template";
 import type { Keeper } from "./keeper";
-import { podManifest } from "./pod-manifest";
 
 /** Of a hook that fails, Helm and Terraform print only the name. */
 const JOB_NAME = "teardown-unfinished--run-virtual-clusters-sweep";
@@ -58,11 +56,13 @@ export class Teardown extends Construct {
 
     // Helm runs the hook on any uninstall, as when the release alone is replaced. Only in a destroy has Terraform
     // removed what depends on the release by then, so the hook does nothing while it finds this.
-    new ConfigMapV1(this, "in-service", {
-      ...namespace.place(IN_SERVICE_CONFIG_MAP),
-      data: { note: "Without this ConfigMap, uninstalling the release `teardown` deletes the cluster's volumes." },
-      dependsOn: [this.release],
-    });
+    const note = "Without this ConfigMap, uninstalling the release `teardown` deletes the cluster's volumes.";
+    namespace.add(
+      this,
+      "in-service",
+      { apiVersion: "v1", kind: "ConfigMap", metadata: { name: IN_SERVICE_CONFIG_MAP }, data: { note } },
+      { dependsOn: [this.release] },
+    );
   }
 
   /** Keeps controllers, pools and the like until the cluster has no more use for them. */
@@ -71,7 +71,7 @@ export class Teardown extends Construct {
   }
 }
 
-function hook({ namespace, keeper }: TeardownProps, timeoutSeconds: number): KubernetesObject {
+function hook({ namespace, keeper }: TeardownProps, timeoutSeconds: number): Manifest {
   const { program, deployment } = keeper;
   const settings: TeardownSettings = {
     ...keeper.nodeAccount,
@@ -93,8 +93,6 @@ function hook({ namespace, keeper }: TeardownProps, timeoutSeconds: number): Kub
       "in-service": { kind: "ConfigMap", name: IN_SERVICE_CONFIG_MAP, optional: true },
     },
   };
-  // It runs as the keeper, whose role and network policies it needs.
-  const { spec } = podTemplate(pod, deployment.labels, deployment.serviceAccount?.metadata.name);
   return {
     apiVersion: "batch/v1",
     kind: "Job",
@@ -102,7 +100,8 @@ function hook({ namespace, keeper }: TeardownProps, timeoutSeconds: number): Kub
     spec: {
       backoffLimit: 0,
       activeDeadlineSeconds: timeoutSeconds + START_SECONDS,
-      template: podManifest({ metadata: { labels: deployment.labels }, spec: { ...spec, restartPolicy: "Never" } }),
+      // It runs as the keeper, whose role and network policies it needs.
+      template: runOnce(podTemplate(pod, deployment.labels, deployment.serviceAccountName)),
     },
   };
 }

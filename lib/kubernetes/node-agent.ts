@@ -1,4 +1,5 @@
-import type { KubernetesObject } from "../contracts/objects";
+import type { IPodSpec } from "kubernetes-models/v1";
+import type { Manifest } from "./objects";
 
 export const POD_NAME = { valueFrom: { fieldRef: { fieldPath: "metadata.name" } } };
 export const POD_NAMESPACE = { valueFrom: { fieldRef: { fieldPath: "metadata.namespace" } } };
@@ -8,7 +9,7 @@ export const NODE_NAME = { valueFrom: { fieldRef: { fieldPath: "spec.nodeName" }
  * A DaemonSet in `kube-system` that runs on every node, whatever its taints, under the service account of its name.
  * `pod` is the rest of the pod's spec.
  */
-export function nodeAgent(name: string, pod: object, annotations?: Record<string, string>): KubernetesObject {
+export function nodeAgent(name: string, pod: IPodSpec, annotations?: Record<string, string>): Manifest {
   const labels = { "k8s-app": name };
   return {
     apiVersion: "apps/v1",

@@ -1,25 +1,19 @@
-/** Builders for the RBAC objects of a virtual cluster. */
-import type { KubernetesObject } from "../contracts/objects";
+/** Builders for RBAC objects. */
+import type { IPolicyRule, IRoleRef } from "kubernetes-models/rbac.authorization.k8s.io/v1";
+import type { Manifest } from "./objects";
 
 const API_GROUP = "rbac.authorization.k8s.io";
-const apiVersion = `${API_GROUP}/v1`;
-
-export interface PolicyRule {
-  readonly apiGroups: readonly string[];
-  readonly resources: readonly string[];
-  readonly verbs: readonly string[];
-  readonly resourceNames?: readonly string[];
-}
+const apiVersion = `${API_GROUP}/v1` as const;
 
 export type Subject =
   | { readonly kind: "User" | "Group"; readonly name: string }
   | { readonly kind: "ServiceAccount"; readonly name: string; readonly namespace: string };
 
-export function rule(apiGroup: string, resources: string[], verbs: string[], resourceNames?: string[]): PolicyRule {
+export function rule(apiGroup: string, resources: string[], verbs: string[], resourceNames?: string[]): IPolicyRule {
   return { apiGroups: [apiGroup], resources, verbs, resourceNames };
 }
 
-export function serviceAccount(name: string, namespace = "kube-system"): KubernetesObject {
+export function serviceAccount(name: string, namespace = "kube-system"): Manifest {
   return { apiVersion: "v1", kind: "ServiceAccount", metadata: { name, namespace } };
 }
 
@@ -28,12 +22,12 @@ export function accountSubject(name: string, namespace = "kube-system"): Subject
 }
 
 /** Binds a ClusterRole that exists, in one namespace or in all. */
-export function bindClusterRole(name: string, role: string, subjects: Subject[], namespace?: string): KubernetesObject {
+export function bindClusterRole(name: string, role: string, subjects: Subject[], namespace?: string): Manifest {
   return binding(name, { kind: "ClusterRole", name: role }, subjects, namespace);
 }
 
 /** A role of that name and its binding, in one namespace or in all. */
-export function permit(name: string, rules: PolicyRule[], subjects: Subject[], namespace?: string): KubernetesObject[] {
+export function permit(name: string, rules: IPolicyRule[], subjects: Subject[], namespace?: string): Manifest[] {
   const kind = namespace ? "Role" : "ClusterRole";
   return [
     { apiVersion, kind, metadata: { name, namespace }, rules },
@@ -41,7 +35,7 @@ export function permit(name: string, rules: PolicyRule[], subjects: Subject[], n
   ];
 }
 
-function binding(name: string, role: object, subjects: Subject[], namespace?: string): KubernetesObject {
+function binding(name: string, role: Omit<IRoleRef, "apiGroup">, subjects: Subject[], namespace?: string): Manifest {
   return {
     apiVersion,
     kind: namespace ? "RoleBinding" : "ClusterRoleBinding",

@@ -1,15 +1,15 @@
 import { DataKubernetesSecretV1 } from "@cdktf/provider-kubernetes/lib/data-kubernetes-secret-v1";
-import type { DeploymentV1SpecTemplateSpecVolume as Volume } from "@cdktf/provider-kubernetes/lib/deployment-v1";
-import type { NetworkPolicyV1SpecEgress as Egress } from "@cdktf/provider-kubernetes/lib/network-policy-v1";
 import type { ITerraformDependable } from "cdktf";
 import type { Construct } from "constructs";
+import type { INetworkPolicyEgressRule } from "kubernetes-models/networking.k8s.io/v1";
 import { planCheck } from "../core/errors";
 import { expr } from "../core/terraform";
 import type { StaticCredentials } from "../host/types";
 import { type IEksCluster, PodIdentityRole } from "../identity/pod-identity-role";
 import { Role } from "../identity/role";
-import type { SecretOrConfigMap } from "../kubernetes/namespace";
+import { tcpPorts } from "../kubernetes/network-policy";
 import type { HostNamespace } from "./host-namespace";
+import type { Volume } from "./pod-template";
 
 const FOLDER = "/var/run/secrets/aws";
 const POD_IDENTITY_AGENT = "169.254.170.23";
@@ -20,8 +20,8 @@ export interface AwsIdentity {
   readonly role: Role;
   readonly env: Readonly<Record<string, string>>;
   readonly folder: string;
-  readonly volume: SecretOrConfigMap | Omit<Volume, "name">;
-  readonly egress: Egress[];
+  readonly volume: Volume;
+  readonly egress: INetworkPolicyEgressRule[];
   readonly ready: readonly ITerraformDependable[];
 }
 
@@ -38,7 +38,7 @@ export function awsIdentity(scope: Construct, namespace: HostNamespace, serviceA
     // A pod whose credentials are not there yet must fail, not fall back to the role of the host's node.
     env: { AWS_REGION: region, AWS_EC2_METADATA_DISABLED: "true", ...access.env },
     // AWS's APIs have no fixed addresses, and are private ones behind VPC endpoints.
-    egress: [{ ports: [{ protocol: "TCP", port: "443" }] }, ...access.egress],
+    egress: [{ ports: tcpPorts(443) }, ...access.egress],
     ready: [access.role.policy, ...access.ready],
   };
 }
@@ -55,8 +55,8 @@ function byPodIdentity(scope: Construct, cluster: IEksCluster, namespace: HostNa
       AWS_CONTAINER_CREDENTIALS_FULL_URI: `http://${POD_IDENTITY_AGENT}/v1/credentials`,
       AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE: `${FOLDER}/${token.path}`,
     },
-    volume: { projected: [{ sources: [{ serviceAccountToken: token }] }] },
-    egress: [{ to: [{ ipBlock: { cidr: `${POD_IDENTITY_AGENT}/32` } }], ports: [{ protocol: "TCP", port: "80" }] }],
+    volume: { projected: { sources: [{ serviceAccountToken: token }] } },
+    egress: [{ to: [{ ipBlock: { cidr: `${POD_IDENTITY_AGENT}/32` } }], ports: tcpPorts(80) }],
     ready: [role.association],
   };
 }

@@ -1,11 +1,8 @@
 import type { Release } from "@cdktf/provider-helm/lib/release";
-import { ConfigMapV1 } from "@cdktf/provider-kubernetes/lib/config-map-v1";
-import { NamespaceV1 } from "@cdktf/provider-kubernetes/lib/namespace-v1";
-import { NetworkPolicyV1, type NetworkPolicyV1Spec } from "@cdktf/provider-kubernetes/lib/network-policy-v1";
-import { SecretV1 } from "@cdktf/provider-kubernetes/lib/secret-v1";
-import { ServiceV1, type ServiceV1Spec } from "@cdktf/provider-kubernetes/lib/service-v1";
 import { type ITerraformDependable, TerraformStack } from "cdktf";
 import { Construct } from "constructs";
+import type { INetworkPolicySpec } from "kubernetes-models/networking.k8s.io/v1";
+import type { IServiceSpec } from "kubernetes-models/v1";
 import type { KubernetesObject } from "../contracts/objects";
 import { CLUSTER_TAG } from "../contracts/tags";
 import { refuse } from "../core/errors";
@@ -13,8 +10,10 @@ import { expr, textMap } from "../core/terraform";
 import { chartOf, release } from "../host/release";
 import type { IHostCluster } from "../host/types";
 import type { INamespace, SecretOrConfigMap } from "../kubernetes/namespace";
+import { DNS_PORTS } from "../kubernetes/network-policy";
+import type { BuiltInObject } from "../kubernetes/objects";
+import { KubernetesResource, type ResourceOptions } from "../kubernetes/resource";
 
-export const DNS_PORTS = ["UDP", "TCP"].map((protocol) => ({ protocol, port: "53" }));
 
 export interface HostNamespaceProps {
   readonly host: IHostCluster;
@@ -24,17 +23,12 @@ export interface HostNamespaceProps {
   readonly podSecurity?: "restricted" | "baseline";
 }
 
-/** The first arguments of any Kubernetes resource in a namespace. */
-export interface Placement {
-  readonly provider: IHostCluster["kubernetes"];
-  readonly metadata: { readonly name: string; readonly namespace: string };
-}
 
 /** A virtual cluster's namespace on the host. Its pods reach only each other and DNS until a policy adds more. */
 export class HostNamespace extends Construct implements INamespace {
   public readonly host: IHostCluster;
   public readonly name: string;
-  public readonly resource: NamespaceV1;
+  public readonly resource: KubernetesResource;
   /** The policy that parts the namespace from the rest of the host. Pods start after it. */
   public readonly isolation: ITerraformDependable;
   /** The name as a reference, by which Terraform knows that the namespace comes first. */
@@ -48,20 +42,20 @@ export class HostNamespace extends Construct implements INamespace {
     ]);
     this.host = props.host;
     this.name = props.name;
-    this.resource = new NamespaceV1(this, "namespace", {
-      provider: this.host.kubernetes,
-      metadata: {
-        name: this.name,
-        labels: {
-          [CLUSTER_TAG]: this.name,
-          "pod-security.kubernetes.io/enforce": props.podSecurity ?? "restricted",
-          // A new pod counts as ready only once the load balancer sends to it, so that a rollout leaves no gap.
-          "elbv2.k8s.aws/pod-readiness-gate-inject": "enabled",
-          "eks.amazonaws.com/pod-readiness-gate-inject": "enabled",
-        },
-      },
-    });
-    this.reference = this.resource.metadata.name;
+    const labels = {
+      [CLUSTER_TAG]: this.name,
+      "pod-security.kubernetes.io/enforce": props.podSecurity ?? "restricted",
+      // A new pod counts as ready only once the load balancer sends to it, so that a rollout leaves no gap.
+      "elbv2.k8s.aws/pod-readiness-gate-inject": "enabled",
+      "eks.amazonaws.com/pod-readiness-gate-inject": "enabled",
+    };
+    this.resource = new KubernetesResource(
+      this,
+      "namespace",
+      { apiVersion: "v1", kind: "Namespace", metadata: { name: this.name, labels } },
+      { provider: this.host.kubernetes },
+    );
+    this.reference = this.resource.nameReference;
 
     const neighbours = [{ podSelector: {} }];
     this.isolation = this.addNetworkPolicy(this, "isolation", {
@@ -69,12 +63,14 @@ export class HostNamespace extends Construct implements INamespace {
       policyTypes: ["Ingress", "Egress"],
       ingress: [{ from: neighbours }],
       // The host's resolver may be a pod, a node-local cache or, in EKS Auto Mode, the node itself.
-      egress: [{ to: neighbours }, { ports: DNS_PORTS }],
+      egress: [{ to: neighbours }, { ports: [...DNS_PORTS] }],
     });
   }
 
-  public place(name: string): Placement {
-    return { provider: this.host.kubernetes, metadata: { name, namespace: this.reference } };
+  /** Declares an object in the namespace. */
+  public add(scope: Construct, id: string, object: BuiltInObject, options?: ResourceOptions): KubernetesResource {
+    const placed = { ...object, metadata: { ...object.metadata, namespace: this.reference } };
+    return new KubernetesResource(scope, id, placed, { ...options, provider: this.host.kubernetes });
   }
 
   /** The name under which pods reach a Service of this namespace, whatever the host's cluster domain is. */
@@ -83,21 +79,21 @@ export class HostNamespace extends Construct implements INamespace {
   }
 
   public addSecret(scope: Construct, name: string, data: Readonly<Record<string, string>>): SecretOrConfigMap {
-    const resource = new SecretV1(scope, `${name}-secret`, { ...this.place(name), data: textMap(data) });
+    const resource = this.add(scope, `${name}-secret`, { apiVersion: "v1", kind: "Secret", metadata: { name }, stringData: textMap(data) });
     return { kind: "Secret", name, resource, revision: expr`sha256(jsonencode(${resource.fqn}.data))` };
   }
 
   public addConfigMap(scope: Construct, name: string, data: Readonly<Record<string, string>>): SecretOrConfigMap {
-    const resource = new ConfigMapV1(scope, `${name}-config`, { ...this.place(name), data: textMap(data) });
+    const resource = this.add(scope, `${name}-config`, { apiVersion: "v1", kind: "ConfigMap", metadata: { name }, data: textMap(data) });
     return { kind: "ConfigMap", name, resource, revision: expr`sha256(jsonencode(${resource.fqn}.data))` };
   }
 
-  public addService(scope: Construct, name: string, spec: ServiceV1Spec): ServiceV1 {
-    return new ServiceV1(scope, `${name}-service`, { ...this.place(name), spec });
+  public addService(scope: Construct, name: string, spec: IServiceSpec): KubernetesResource {
+    return this.add(scope, `${name}-service`, { apiVersion: "v1", kind: "Service", metadata: { name }, spec });
   }
 
-  public addNetworkPolicy(scope: Construct, name: string, spec: NetworkPolicyV1Spec): NetworkPolicyV1 {
-    return new NetworkPolicyV1(scope, `${name}-policy`, { ...this.place(name), spec });
+  public addNetworkPolicy(scope: Construct, name: string, spec: INetworkPolicySpec): KubernetesResource {
+    return this.add(scope, `${name}-policy`, { apiVersion: "networking.k8s.io/v1", kind: "NetworkPolicy", metadata: { name }, spec });
   }
 
   public addObjects(scope: Construct, name: string, objects: readonly KubernetesObject[]): Release {

@@ -1,7 +1,8 @@
-import { CronJobV1 } from "@cdktf/provider-kubernetes/lib/cron-job-v1";
-import type { DeploymentV1SpecTemplate } from "@cdktf/provider-kubernetes/lib/deployment-v1";
-import { JobV1 } from "@cdktf/provider-kubernetes/lib/job-v1";
 import type { Construct } from "constructs";
+import type { IJobSpec } from "kubernetes-models/batch/v1";
+import type { IPodTemplateSpec } from "kubernetes-models/v1";
+import type { KubernetesResource } from "../kubernetes/resource";
+import { runOnce } from "./pod-template";
 import { Workload, type WorkloadProps } from "./workload";
 
 export interface JobProps extends WorkloadProps {
@@ -14,26 +15,19 @@ const RETRIES = 3;
 
 /** Runs when it is created, and again only if it changes or failed. Terraform waits for it to succeed. */
 export class Job extends Workload {
-  public readonly resource: JobV1;
+  public readonly resource: KubernetesResource;
 
   constructor(scope: Construct, id: string, props: JobProps) {
     super(scope, id, props);
-    const { provider, metadata } = props.namespace.place(props.name);
+    // With a fixed name, a Job that an interrupted deploy made but did not record would block the next.
+    const metadata = { generateName: `${props.name}-` };
     const timeout = `${props.deadlineMinutes}m`;
-    this.resource = this.ordered(
-      new JobV1(this, "job", {
-        provider,
-        // With a fixed name, a Job that an interrupted deploy made but did not record would block the next.
-        metadata: { generateName: `${metadata.name}-`, namespace: metadata.namespace },
-        spec: { ...limits(props), template: once(this.template()) },
-        waitForCompletion: true,
-        timeouts: { create: timeout, update: timeout },
-      }),
+    this.resource = props.namespace.add(
+      this,
+      "job",
+      { apiVersion: "batch/v1", kind: "Job", metadata, spec: jobSpec(this.template, props) },
+      { dependsOn: this.dependsOn, waitForCompletion: true, timeouts: { create: timeout, update: timeout } },
     );
-  }
-
-  protected replaceTemplate(template: DeploymentV1SpecTemplate): void {
-    this.resource.spec.putTemplate(once(template));
   }
 }
 
@@ -44,33 +38,26 @@ export interface CronJobProps extends JobProps {
 
 /** Runs on a schedule, one run at a time. Terraform waits for none of them. */
 export class CronJob extends Workload {
-  public readonly resource: CronJobV1;
+  public readonly resource: KubernetesResource;
 
   constructor(scope: Construct, id: string, props: CronJobProps) {
     super(scope, id, props);
-    this.resource = this.ordered(
-      new CronJobV1(this, "cron-job", {
-        ...props.namespace.place(props.name),
-        spec: {
-          schedule: props.schedule,
-          timezone: "Etc/UTC",
-          concurrencyPolicy: "Forbid",
-          jobTemplate: { metadata: {}, spec: { ...limits(props), template: once(this.template()) } },
-        },
-      }),
+    const { namespace, name, schedule } = props;
+    const jobTemplate = { metadata: {}, spec: jobSpec(this.template, props) };
+    this.resource = namespace.add(
+      this,
+      "cron-job",
+      {
+        apiVersion: "batch/v1",
+        kind: "CronJob",
+        metadata: { name },
+        spec: { schedule, timeZone: "Etc/UTC", concurrencyPolicy: "Forbid", jobTemplate },
+      },
+      { dependsOn: this.dependsOn },
     );
   }
-
-  protected replaceTemplate(template: DeploymentV1SpecTemplate): void {
-    this.resource.spec.jobTemplate.spec.putTemplate(once(template));
-  }
 }
 
-function limits({ deadlineMinutes }: JobProps): { backoffLimit: number; activeDeadlineSeconds: number } {
-  return { backoffLimit: RETRIES, activeDeadlineSeconds: deadlineMinutes * 60 };
-}
-
-/** Each run reads its volumes afresh, so it needs no mark of their revision. Each try has a pod, which keeps its log. */
-function once({ metadata, spec }: DeploymentV1SpecTemplate): DeploymentV1SpecTemplate {
-  return { metadata: { labels: metadata.labels }, spec: { ...spec, restartPolicy: "Never" } };
+function jobSpec(template: Required<IPodTemplateSpec>, { deadlineMinutes }: JobProps): IJobSpec {
+  return { backoffLimit: RETRIES, activeDeadlineSeconds: deadlineMinutes * 60, template: runOnce(template) };
 }

@@ -1,10 +1,11 @@
 /** Turns a short description of a pod into a template that passes the `restricted` Pod Security level. */
-import type { DeploymentV1SpecTemplate as Template, DeploymentV1SpecTemplateSpecContainer as ContainerBlock, DeploymentV1SpecTemplateSpecContainerReadinessProbe as ProbeBlock, DeploymentV1SpecTemplateSpecTopologySpreadConstraint as SpreadBlock, DeploymentV1SpecTemplateSpecVolume as VolumeBlock } from "@cdktf/provider-kubernetes/lib/deployment-v1";
+import type { IContainer, IPodTemplateSpec, IProbe, ITopologySpreadConstraint, IVolume } from "kubernetes-models/v1";
 import { expr, text } from "../core/terraform";
 import type { SecretOrConfigMap } from "../kubernetes/namespace";
 
 /** The user of distroless images. It is a number, so that the kubelet can tell that it is not root. */
-const USER = "65532";
+const USER = 65532;
+const REVISION = "virtual-clusters/revision";
 const ZONE_LABEL = "topology.kubernetes.io/zone";
 
 export interface HttpProbe {
@@ -34,8 +35,8 @@ export interface Container {
   readonly netBindService?: boolean;
 }
 
-/** A Secret or ConfigMap, or any other source in the provider's own terms, such as `{ emptyDir: {} }`. */
-export type Volume = SecretOrConfigMap | Omit<VolumeBlock, "name">;
+/** A Secret or ConfigMap, or any other source in the API's terms, such as `{ emptyDir: {} }`. */
+export type Volume = SecretOrConfigMap | Omit<IVolume, "name">;
 
 export interface Pod {
   readonly containers: readonly Container[];
@@ -58,13 +59,13 @@ export function isSecretOrConfigMap(volume: Volume): volume is SecretOrConfigMap
   return "kind" in volume;
 }
 
-export function podTemplate(pod: Pod, labels: Record<string, string>, serviceAccountName?: string): Template {
+export function podTemplate(pod: Pod, labels: Record<string, string>, serviceAccountName?: string): Required<IPodTemplateSpec> {
   const volumes = Object.entries(pod.volumes ?? {});
   const revisions = volumes.flatMap(([, volume]) => (isSecretOrConfigMap(volume) && volume.revision ? [volume.revision] : []));
-  const revision = revisions.length > 0 && { "virtual-clusters/revision": expr`sha1(join("", ${revisions}))` };
+  const revision = revisions.length > 0 && { [REVISION]: expr`sha1(join("", ${revisions}))` };
   const writable = new Set(volumes.filter(([, volume]) => "emptyDir" in volume).map(([name]) => name));
-  const container = (it: Container): ContainerBlock =>
-    containerBlock(it, (volume) => volume in (pod.volumes ?? {}) && !writable.has(volume));
+  const container = (it: Container): IContainer =>
+    containerSpec(it, (volume) => volume in (pod.volumes ?? {}) && !writable.has(volume));
   return {
     metadata: { labels, annotations: { ...pod.annotations, ...revision } },
     spec: {
@@ -76,14 +77,14 @@ export function podTemplate(pod: Pod, labels: Record<string, string>, serviceAcc
       affinity: pod.zones && {
         nodeAffinity: {
           requiredDuringSchedulingIgnoredDuringExecution: {
-            nodeSelectorTerm: [
+            nodeSelectorTerms: [
               { matchExpressions: [{ key: ZONE_LABEL, operator: "In", values: pod.zones }] },
               { matchExpressions: [{ key: ZONE_LABEL, operator: "DoesNotExist" }] },
             ],
           },
         },
       },
-      topologySpreadConstraint: pod.spread && spread(labels, pod.spread),
+      topologySpreadConstraints: pod.spread && spread(labels, pod.spread),
       securityContext: {
         runAsNonRoot: true,
         runAsUser: USER,
@@ -92,15 +93,15 @@ export function podTemplate(pod: Pod, labels: Record<string, string>, serviceAcc
         fsGroupChangePolicy: "OnRootMismatch",
         seccompProfile: { type: "RuntimeDefault" },
       },
-      initContainer: pod.initContainers?.map(container),
-      container: pod.containers.map(container),
-      volume: volumes.map(([name, volume]) => ({ name, ...(isSecretOrConfigMap(volume) ? source(volume) : volume) })),
+      initContainers: pod.initContainers?.map(container),
+      containers: pod.containers.map(container),
+      volumes: volumes.map(([name, volume]) => ({ name, ...(isSecretOrConfigMap(volume) ? source(volume) : volume) })),
     },
   };
 }
 
-function spread(matchLabels: Record<string, string>, zones: Pod["spread"]): SpreadBlock[] {
-  const evenly = { maxSkew: 1, labelSelector: [{ matchLabels }], nodeTaintsPolicy: "Honor" };
+function spread(matchLabels: Record<string, string>, zones: Pod["spread"]): ITopologySpreadConstraint[] {
+  const evenly = { maxSkew: 1, labelSelector: { matchLabels }, nodeTaintsPolicy: "Honor" } as const;
   return [
     {
       ...evenly,
@@ -111,14 +112,14 @@ function spread(matchLabels: Record<string, string>, zones: Pod["spread"]): Spre
   ];
 }
 
-function source({ kind, name, keys, optional }: SecretOrConfigMap): Omit<VolumeBlock, "name"> {
+function source({ kind, name, keys, optional }: SecretOrConfigMap): Omit<IVolume, "name"> {
   const items = keys?.map((key) => ({ key, path: key }));
   return kind === "Secret"
-    ? { secret: { secretName: name, items, optional, defaultMode: "0440" } }
+    ? { secret: { secretName: name, items, optional, defaultMode: 0o440 } }
     : { configMap: { name, items, optional } };
 }
 
-function containerBlock(container: Container, isReadOnly: (volume: string) => boolean): ContainerBlock {
+function containerSpec(container: Container, isReadOnly: (volume: string) => boolean): IContainer {
   const { liveness, readiness, memoryLimit } = container;
   return {
     name: container.name,
@@ -129,8 +130,8 @@ function containerBlock(container: Container, isReadOnly: (volume: string) => bo
         ? { name, value: text(value) }
         : { name, valueFrom: { fieldRef: { fieldPath: value.field } } },
     ),
-    port: Object.entries(container.ports ?? {}).map(([name, containerPort]) => ({ name, containerPort })),
-    volumeMount: Object.entries(container.mounts ?? {}).map(([name, mountPath]) => ({
+    ports: Object.entries(container.ports ?? {}).map(([name, containerPort]) => ({ name, containerPort })),
+    volumeMounts: Object.entries(container.mounts ?? {}).map(([name, mountPath]) => ({
       name,
       mountPath,
       readOnly: isReadOnly(name),
@@ -151,11 +152,20 @@ function containerBlock(container: Container, isReadOnly: (volume: string) => bo
   };
 }
 
-function probe({ path, port, scheme, delaySeconds }: HttpProbe, timing: ProbeBlock): ProbeBlock {
+function probe({ path, port, scheme, delaySeconds }: HttpProbe, timing: IProbe): IProbe {
   return {
-    httpGet: { path, port: String(port), scheme },
+    httpGet: { path, port, scheme },
     initialDelaySeconds: delaySeconds,
     timeoutSeconds: 10,
     ...timing,
+  };
+}
+
+/** For a Job. Each run reads its volumes afresh, so it needs no mark of their revision. Each try has a pod, which keeps its log. */
+export function runOnce({ metadata, spec }: Required<IPodTemplateSpec>): IPodTemplateSpec {
+  const { [REVISION]: _, ...annotations } = metadata.annotations ?? {};
+  return {
+    metadata: { ...metadata, annotations: Object.keys(annotations).length > 0 ? annotations : undefined },
+    spec: { ...spec, restartPolicy: "Never" },
   };
 }

@@ -6,7 +6,8 @@ import type { SecretOrConfigMap } from "../../kubernetes/namespace";
 import type { IPki } from "../../pki/types";
 import { flags, literalArgument } from "../../workloads/flags";
 import type { Container } from "../../workloads/pod-template";
-import { Deployment, podLabels } from "../../workloads/workload";
+import { Deployment } from "../../workloads/replicated";
+import { podLabels } from "../../workloads/workload";
 import { authenticationFlags } from "../authentication";
 import type { ControlPlaneSettings } from "../types";
 import { encryptionConfig } from "./encryption";
@@ -84,7 +85,7 @@ export class ApiServer extends Construct {
       dependsOn: [
         etcd.workload.resource,
         webhookEgress(this, namespace),
-        namespace.addService(this, API_SERVER, { selector: labels, port: [{ name: "api", port: API_SERVER_PORT }] }),
+        namespace.addService(this, API_SERVER, { selector: labels, ports: [{ name: "api", port: API_SERVER_PORT }] }),
         ...endpoint.addListener("api", {
           port: API_PORT,
           targetPort: API_SERVER_PORT,

@@ -3,7 +3,7 @@ import type { Construct } from "constructs";
 import type { IPki } from "../../pki/types";
 import { flags } from "../../workloads/flags";
 import type { Container, HttpProbe, Volume } from "../../workloads/pod-template";
-import { Deployment } from "../../workloads/workload";
+import { Deployment } from "../../workloads/replicated";
 import type { ControlPlaneSettings } from "../types";
 import { type ApiClients, CLIENT_VOLUMES, KUBECONFIG } from "./api-client";
 import type { ApiServer } from "./api-server";

@@ -1,10 +1,10 @@
 import { DataKubernetesResources } from "@cdktf/provider-kubernetes/lib/data-kubernetes-resources";
-import { PersistentVolumeClaimV1 } from "@cdktf/provider-kubernetes/lib/persistent-volume-claim-v1";
 import type { Construct } from "constructs";
 import { planCheck } from "../../core/errors";
 import { expr } from "../../core/terraform";
+import type { KubernetesResource } from "../../kubernetes/resource";
 import type { HostNamespace } from "../../workloads/host-namespace";
-import { claimSpec } from "../../workloads/workload";
+import { claimSpec } from "../../workloads/replicated";
 
 const MEMBERS_LABEL = "virtual-clusters/etcd-members";
 
@@ -17,7 +17,7 @@ export function etcdVolumes(
   namespace: HostNamespace,
   members: readonly string[],
   storageGiB: number,
-): PersistentVolumeClaimV1[] {
+): KubernetesResource[] {
   const { storageClass } = namespace.host;
   const count = String(members.length);
   const every = (holds: string): string => expr`alltrue([for claim in self.objects : ${holds}])`;
@@ -50,15 +50,18 @@ export function etcdVolumes(
     lifecycle: { postcondition: checks },
   });
 
-  return members.map((member) => {
-    const { provider, metadata } = namespace.place(`data-${member}`);
-    return new PersistentVolumeClaimV1(scope, `${member}-volume`, {
-      provider,
-      metadata: { ...metadata, labels: { [MEMBERS_LABEL]: count } },
-      spec: claimSpec(namespace, storageGiB),
+  return members.map((member) =>
+    namespace.add(
+      scope,
+      `${member}-volume`,
+      {
+        apiVersion: "v1",
+        kind: "PersistentVolumeClaim",
+        metadata: { name: `data-${member}`, labels: { [MEMBERS_LABEL]: count } },
+        spec: claimSpec(namespace, storageGiB),
+      },
       // A zonal volume is bound only once its pod is scheduled.
-      waitUntilBound: false,
-      dependsOn: [existing],
-    });
-  });
+      { waitUntilBound: false, dependsOn: [existing] },
+    ),
+  );
 }

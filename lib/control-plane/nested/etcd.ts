@@ -3,7 +3,8 @@ import { expr } from "../../core/terraform";
 import type { SecretOrConfigMap } from "../../kubernetes/namespace";
 import type { IPki } from "../../pki/types";
 import { flags } from "../../workloads/flags";
-import { StatefulSet, podLabels } from "../../workloads/workload";
+import { StatefulSet } from "../../workloads/replicated";
+import { podLabels } from "../../workloads/workload";
 import type { ControlPlaneSettings } from "../types";
 import { etcdVolumes } from "./etcd-volumes";
 import { ETCD as NAME, ETCD_PORTS as PORTS, mounts, tls } from "./layout";
@@ -31,11 +32,11 @@ export class Etcd extends Construct {
     this.clientCertificate = pki.issue("etcd-client", { authority: "etcd", commonName: "client", usages: ["client"] });
 
     const service = namespace.addService(this, NAME, {
-      clusterIp: "None",
+      clusterIP: "None",
       // Members must find each other before any of them is ready.
       publishNotReadyAddresses: true,
       selector: podLabels(NAME),
-      port: Object.entries(PORTS).map(([name, port]) => ({ name, port })),
+      ports: Object.entries(PORTS).map(([name, port]) => ({ name, port })),
     });
     const certificate = pki.issue("etcd-member", {
       authority: "etcd",

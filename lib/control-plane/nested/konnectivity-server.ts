@@ -4,7 +4,8 @@ import type { SecretOrConfigMap } from "../../kubernetes/namespace";
 import { flags } from "../../workloads/flags";
 import type { HostNamespace } from "../../workloads/host-namespace";
 import type { Container } from "../../workloads/pod-template";
-import { Deployment, podLabels } from "../../workloads/workload";
+import { Deployment } from "../../workloads/replicated";
+import { podLabels } from "../../workloads/workload";
 import type { ControlPlaneSettings } from "../types";
 import { type ApiClients, CLIENT_VOLUMES, KUBECONFIG } from "./api-client";
 import { KONNECTIVITY_AGENT, KONNECTIVITY_PORT, KONNECTIVITY_SERVER_USER, mounts, replicasFor, tls } from "./layout";
@@ -62,7 +63,7 @@ export class KonnectivityServer extends Construct {
       },
       containers: [server(props.images.konnectivityServer, replicas)],
       dependsOn: [
-        namespace.addService(this, NAME, { selector: labels, port: [{ name: "proxy", port: PROXY_PORT }] }),
+        namespace.addService(this, NAME, { selector: labels, ports: [{ name: "proxy", port: PROXY_PORT }] }),
         ...endpoint.addListener("tunnel", {
           port: KONNECTIVITY_PORT,
           targetPort: KONNECTIVITY_PORT,

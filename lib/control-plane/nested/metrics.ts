@@ -1,6 +1,7 @@
 import { Construct } from "constructs";
 import { refuse } from "../../core/errors";
 import { text } from "../../core/terraform";
+import { tcpPorts } from "../../kubernetes/network-policy";
 import type { IPki } from "../../pki/types";
 import type { HostNamespace } from "../../workloads/host-namespace";
 import { API_SERVER, API_SERVER_PORT, CONTROLLER_PORTS, ETCD, ETCD_PORTS } from "./layout";
@@ -25,14 +26,14 @@ export class Metrics extends Construct {
     super(scope, id);
     const { prometheusNamespace, podMonitor } = options;
     refuse(this, [!prometheusNamespace && "prometheusNamespace is empty. Name the namespace that Prometheus runs in."]);
-    const pods = { matchExpressions: [{ key: NAME_LABEL, operator: "In", values: Object.keys(PORTS) }] };
+    const pods = { matchExpressions: [{ key: NAME_LABEL, operator: "In" as const, values: Object.keys(PORTS) }] };
     namespace.addNetworkPolicy(this, NAME, {
       podSelector: pods,
       policyTypes: ["Ingress"],
       ingress: [
         {
           from: [{ namespaceSelector: { matchLabels: { "kubernetes.io/metadata.name": text(prometheusNamespace) } } }],
-          ports: Object.values(PORTS).map((port) => ({ protocol: "TCP", port: String(port) })),
+          ports: tcpPorts(...Object.values(PORTS)),
         },
       ],
     });

@@ -1,11 +1,12 @@
 import type { Release } from "@cdktf/provider-helm/lib/release";
-import { StorageClassV1 } from "@cdktf/provider-kubernetes/lib/storage-class-v1";
-import { TerraformStack } from "cdktf";
+import { type TerraformResource, TerraformStack } from "cdktf";
 import { Construct } from "constructs";
 import { refuse } from "../../core/errors";
+import type { Manifest } from "../../kubernetes/objects";
+import { KubernetesResource } from "../../kubernetes/resource";
 import { connectToEks, hostProviders } from "../connection";
 import type { EksHost } from "./eks-host";
-import { installLoadBalancerController, type LoadBalancerControllerOptions } from "./load-balancer-controller";
+import { type LoadBalancerControllerOptions, installLoadBalancerController } from "./load-balancer-controller";
 
 export interface HostServicesProps {
   /** It must be in another stack, which this one then follows. */
@@ -16,7 +17,7 @@ export interface HostServicesProps {
 /** What a host needs that EKS has no add-on for: the load balancer controller, and a default storage class. */
 export class HostServices extends Construct {
   public readonly loadBalancerController: Release;
-  public readonly storageClass: StorageClassV1;
+  public readonly storageClass: TerraformResource;
 
   constructor(scope: Construct, id: string, props: HostServicesProps) {
     super(scope, id);
@@ -34,15 +35,17 @@ export class HostServices extends Construct {
 
     const facts = { clusterName: eks.name, region, vpcId: eks.vpcConfig.get(0).vpcId };
     this.loadBalancerController = installLoadBalancerController(this, helm, facts, props.loadBalancerController);
-    this.storageClass = new StorageClassV1(this, "storage-class", {
-      provider: kubernetes,
+    const storageClass: Manifest = {
+      apiVersion: "storage.k8s.io/v1",
+      kind: "StorageClass",
       metadata: { name: "gp3", annotations: { "storageclass.kubernetes.io/is-default-class": "true" } },
-      storageProvisioner: "ebs.csi.aws.com",
+      provisioner: "ebs.csi.aws.com",
       parameters: { type: "gp3", encrypted: "true" },
       volumeBindingMode: "WaitForFirstConsumer",
       allowVolumeExpansion: true,
       // Deleting a namespace deletes its claims, and a claim here holds all that a cluster knows.
       reclaimPolicy: "Retain",
-    });
+    };
+    this.storageClass = new KubernetesResource(this, "storage-class", storageClass, { provider: kubernetes });
   }
 }

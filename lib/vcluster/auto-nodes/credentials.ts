@@ -1,5 +1,4 @@
 import { DataAwsIamRoles } from "@cdktf/provider-aws/lib/data-aws-iam-roles";
-import { SecretV1 } from "@cdktf/provider-kubernetes/lib/secret-v1";
 import { type ITerraformDependable, TerraformStack } from "cdktf";
 import { Construct } from "constructs";
 import { ConfigError, planCheck, refuse } from "../../core/errors";
@@ -9,6 +8,7 @@ import { expr, textMap } from "../../core/terraform";
 import type { IHostCluster } from "../../host/types";
 import { type IEksCluster, PodIdentityRole } from "../../identity/pod-identity-role";
 import { Role } from "../../identity/role";
+import { KubernetesResource } from "../../kubernetes/resource";
 import { PLATFORM_NAME, requirePlatform } from "../platform/prerequisite";
 import { restartPlatform } from "./platform-restart";
 
@@ -64,11 +64,17 @@ export class PlatformCredentials {
           ([name, value]) => !value && `credentials has no ${name}. Give it, as a variable if it is secret.`,
         ),
       );
-      const secret = new SecretV1(scope, "credentials", {
-        provider: host.kubernetes,
-        metadata: { name: providerName, namespace, labels: { "terraform.vcluster.com/provider": providerName } },
-        data: textMap({ AWS_ACCESS_KEY_ID: accessKeyId, AWS_SECRET_ACCESS_KEY: secretAccessKey }),
-      });
+      const secret = new KubernetesResource(
+        scope,
+        "credentials",
+        {
+          apiVersion: "v1",
+          kind: "Secret",
+          metadata: { name: providerName, namespace, labels: { "terraform.vcluster.com/provider": providerName } },
+          stringData: textMap({ AWS_ACCESS_KEY_ID: accessKeyId, AWS_SECRET_ACCESS_KEY: secretAccessKey }),
+        },
+        { provider: host.kubernetes },
+      );
       return { principalArn, ready: [secret] };
     });
   }

@@ -1,10 +1,12 @@
 import { readFileSync } from "node:fs";
 import type { ITerraformDependable } from "cdktf";
 import type { Construct } from "constructs";
+import type { IContainer } from "kubernetes-models/v1";
 import { SERVICE_ACCOUNT_FOLDER } from "../../contracts/names";
 import { packagePath } from "../../contracts/package-path";
 import { chartOf, release } from "../../host/release";
 import type { IHostCluster } from "../../host/types";
+import type { Manifest } from "../../kubernetes/objects";
 import { accountSubject, permit, rule, serviceAccount } from "../../kubernetes/rbac";
 import { PLATFORM_NAME } from "../platform/prerequisite";
 
@@ -28,7 +30,7 @@ export function restartPlatform(scope: Construct, props: PlatformRestartProps): 
     NODE_EXTRA_CA_CERTS: `${SERVICE_ACCOUNT_FOLDER}/ca.crt`,
   };
   const script = readFileSync(packagePath("lib/vcluster/auto-nodes/files/restart-platform.mjs"), "utf8");
-  const container = {
+  const container: IContainer = {
     name: "restart",
     image,
     command: ["/usr/local/bin/node", "--input-type=module", "-e", script],
@@ -36,7 +38,7 @@ export function restartPlatform(scope: Construct, props: PlatformRestartProps): 
     resources: { requests: { cpu: "10m", memory: "64Mi" } },
     securityContext: { allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: { drop: ["ALL"] } },
   };
-  const job = {
+  const job: Manifest = {
     apiVersion: "batch/v1",
     kind: "Job",
     metadata: {

@@ -1,9 +1,9 @@
-import type { NetworkPolicyV1Spec } from "@cdktf/provider-kubernetes/lib/network-policy-v1";
+import type { INetworkPolicySpec } from "kubernetes-models/networking.k8s.io/v1";
 import { literalItems } from "../../core/errors";
 import { text } from "../../core/terraform";
 import { type Values, valueAt } from "../../core/value-path";
+import { DNS_PORTS, tcpPorts } from "../../kubernetes/network-policy";
 import { hostApiEgress } from "../../workloads/host-api";
-import { DNS_PORTS } from "../../workloads/host-namespace";
 import { PLATFORM_NAME } from "../platform/prerequisite";
 import { POD_PORT, podLabels } from "./layout";
 import { type Store, storeOf } from "./stores";
@@ -15,7 +15,7 @@ const STORE_PORTS: Partial<Record<Store, readonly number[]>> = {
 };
 
 /** What vCluster needs beyond its namespace and the endpoint. */
-export function networkPolicy(release: string, platformNamespace: string, values: Values): NetworkPolicyV1Spec {
+export function networkPolicy(release: string, platformNamespace: string, values: Values): INetworkPolicySpec {
   const platform = {
     namespaceSelector: { matchLabels: { "kubernetes.io/metadata.name": platformNamespace } },
     podSelector: { matchLabels: { app: PLATFORM_NAME } },
@@ -31,7 +31,7 @@ export function networkPolicy(release: string, platformNamespace: string, values
   return {
     podSelector: { matchLabels: podLabels(release) },
     policyTypes: ["Ingress", "Egress"],
-    ingress: [{ from: opened ? undefined : [platform], ports: [{ protocol: "TCP", port: String(POD_PORT) }] }],
+    ingress: [{ from: opened ? undefined : [platform], ports: tcpPorts(POD_PORT) }],
     egress: [{ to: [platform] }, anywhere, ...again],
   };
 }

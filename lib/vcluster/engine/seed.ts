@@ -1,3 +1,4 @@
+import type { IContainer, IVolume } from "kubernetes-models/v1";
 import type { SecretOrConfigMap } from "../../kubernetes/namespace";
 import type { IPki } from "../../pki/types";
 
@@ -11,8 +12,8 @@ for (const file of process.argv.slice(1)) {
 /** What puts a cluster's own authorities where vCluster looks before it makes any. */
 export interface Seed {
   readonly secrets: readonly SecretOrConfigMap[];
-  readonly volume: object;
-  readonly initContainer: object;
+  readonly volume: IVolume;
+  readonly initContainer: IContainer;
 }
 
 /**

@@ -1,12 +1,12 @@
-import type { KubernetesObject } from "../../../contracts/objects";
 import { FORWARDER_ADDRESS } from "../../../contracts/ports";
+import type { Manifest } from "../../../kubernetes/objects";
 import { API_SERVER_PORT } from "../layout";
 
 /**
  * Points the `kubernetes` Service at each node's own forwarder. API servers could publish the address themselves,
  * but each takes it away as it stops, and here all of them share one.
  */
-export const API_SERVICE_ENDPOINTS: KubernetesObject = {
+export const API_SERVICE_ENDPOINTS: Manifest = {
   apiVersion: "discovery.k8s.io/v1",
   kind: "EndpointSlice",
   metadata: { name: "kubernetes", namespace: "default", labels: { "kubernetes.io/service-name": "kubernetes" } },

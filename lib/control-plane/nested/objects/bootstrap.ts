@@ -1,9 +1,9 @@
 /** What `kubeadm join` expects to find, and the permissions that let a kubelet get and renew its certificates. */
 import { addressIn } from "../../../contracts/ipv4";
-import type { KubernetesObject } from "../../../contracts/objects";
 import { API_PORT } from "../../../contracts/ports";
 import { releaseOf } from "../../../contracts/versions";
 import { json } from "../../../core/terraform";
+import type { Manifest } from "../../../kubernetes/objects";
 import { type Subject, bindClusterRole, permit, rule } from "../../../kubernetes/rbac";
 import type { ControlPlaneSettings } from "../../types";
 import { configMap } from "./config-map";
@@ -16,7 +16,7 @@ export function clusterDnsAddress(serviceCidr: string): string {
   return addressIn(serviceCidr, 10);
 }
 
-export function bootstrapObjects(settings: ControlPlaneSettings): KubernetesObject[] {
+export function bootstrapObjects(settings: ControlPlaneSettings): Manifest[] {
   const cluster = {
     apiVersion: "kubeadm.k8s.io/v1beta4",
     kind: "ClusterConfiguration",

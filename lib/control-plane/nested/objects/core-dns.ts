@@ -1,4 +1,5 @@
-import type { KubernetesObject } from "../../../contracts/objects";
+import type { IContainer, IPodSpec } from "kubernetes-models/v1";
+import type { Manifest } from "../../../kubernetes/objects";
 import { accountSubject, permit, rule, serviceAccount } from "../../../kubernetes/rbac";
 import { DNS_PORT } from "../../dns/corefile";
 import type { ControlPlaneSettings } from "../../types";
@@ -9,12 +10,12 @@ const NAME = "coredns";
 const labels = { "k8s-app": "kube-dns" };
 const metadata = { name: NAME, namespace: "kube-system", labels };
 
-export function coreDnsObjects({ dns, serviceCidr }: ControlPlaneSettings): KubernetesObject[] {
+export function coreDnsObjects({ dns, serviceCidr }: ControlPlaneSettings): Manifest[] {
   const rules = [
     rule("", ["endpoints", "services", "pods", "namespaces"], ["list", "watch"]),
     rule("discovery.k8s.io", ["endpointslices"], ["list", "watch"]),
   ];
-  const container = {
+  const container: IContainer = {
     name: NAME,
     image: dns.image,
     command: ["/coredns", "-conf", "/etc/coredns/Corefile"],
@@ -29,7 +30,7 @@ export function coreDnsObjects({ dns, serviceCidr }: ControlPlaneSettings): Kube
     },
     volumeMounts: [{ name: "config", mountPath: "/etc/coredns", readOnly: true }],
   };
-  const pod = {
+  const pod: IPodSpec = {
     serviceAccountName: NAME,
     priorityClassName: "system-cluster-critical",
     dnsPolicy: "Default",

@@ -1,6 +1,6 @@
-import type { KubernetesObject } from "../../../contracts/objects";
 import { json } from "../../../core/terraform";
 import { POD_NAME, POD_NAMESPACE, nodeAgent } from "../../../kubernetes/node-agent";
+import type { Manifest } from "../../../kubernetes/objects";
 import { accountSubject, permit, rule, serviceAccount } from "../../../kubernetes/rbac";
 import type { ControlPlaneSettings } from "../../types";
 import { configMap } from "./config-map";
@@ -10,7 +10,7 @@ const NAME = "flannel";
 const FOLDER = "/etc/kube-flannel";
 
 /** The pod network: VXLAN between nodes, on UDP 8472. */
-export function flannelObjects({ images, podCidr }: ControlPlaneSettings): KubernetesObject[] {
+export function flannelObjects({ images, podCidr }: ControlPlaneSettings): Manifest[] {
   const network = { Network: podCidr, Backend: { Type: "vxlan" } };
   const plugins = [
     { type: "flannel", delegate: { hairpinMode: true, isDefaultGateway: true } },

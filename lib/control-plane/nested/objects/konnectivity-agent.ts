@@ -1,6 +1,7 @@
-import type { KubernetesObject } from "../../../contracts/objects";
+import type { IContainer, IEnvVar, IPodSpec } from "kubernetes-models/v1";
 import { FORWARDER_ADDRESS } from "../../../contracts/ports";
 import { POD_NAME, nodeAgent } from "../../../kubernetes/node-agent";
+import type { Manifest } from "../../../kubernetes/objects";
 import { type Subject, accountSubject, bindClusterRole, permit, rule, serviceAccount } from "../../../kubernetes/rbac";
 import { flags } from "../../../workloads/flags";
 import type { ControlPlaneSettings } from "../../types";
@@ -16,8 +17,8 @@ const SERVER: Subject = { kind: "User", name: KONNECTIVITY_SERVER_USER };
  * One connection that nobody reads stalls every other through its agent. So kubelets, with their logs, have an agent
  * each, and webhooks and aggregated APIs have two that carry nothing else.
  */
-export function konnectivityObjects({ images }: ControlPlaneSettings): KubernetesObject[] {
-  const leases = (name: string, verbs: string[], subject: Subject): KubernetesObject[] =>
+export function konnectivityObjects({ images }: ControlPlaneSettings): Manifest[] {
+  const leases = (name: string, verbs: string[], subject: Subject): Manifest[] =>
     permit(`virtual-clusters:${name}`, [rule("coordination.k8s.io", ["leases"], verbs)], [subject], "kube-system");
   return [
     serviceAccount(KONNECTIVITY_AGENT),
@@ -30,7 +31,7 @@ export function konnectivityObjects({ images }: ControlPlaneSettings): Kubernete
 }
 
 /** They need neither the pod network nor kube-proxy, so `kubectl logs` works while those do not. */
-function kubeletAgents(image: string): KubernetesObject {
+function kubeletAgents(image: string): Manifest {
   return nodeAgent(KONNECTIVITY_AGENT, {
     hostNetwork: true,
     ...agentPod(image, "ipv4=$(NODE_IP)", "127.0.0.1", [
@@ -42,11 +43,11 @@ function kubeletAgents(image: string): KubernetesObject {
 }
 
 /** Each reads the Leases through the `kubernetes` Service before it connects, so it is on a node where Services work. */
-function serviceAgents(image: string): KubernetesObject {
+function serviceAgents(image: string): Manifest {
   const name = "konnectivity-service-agent";
   const labels = { "k8s-app": name };
   const selector = { matchLabels: labels };
-  const spec = {
+  const spec: IPodSpec = {
     serviceAccountName: KONNECTIVITY_AGENT,
     priorityClassName: "system-cluster-critical",
     nodeSelector: { "kubernetes.io/os": "linux" },
@@ -72,13 +73,13 @@ function serviceAgents(image: string): KubernetesObject {
 }
 
 /** `identifiers` says which destinations the server picks the agent for. */
-function agentPod(image: string, identifiers: string, healthHost?: string, env: readonly object[] = []): object {
+function agentPod(image: string, identifiers: string, healthHost?: string, env: readonly IEnvVar[] = []): IPodSpec {
   const sources = [
     { serviceAccountToken: { path: "token", audience: KONNECTIVITY_SERVER_USER } },
     { configMap: { name: "kube-root-ca.crt" } },
   ];
   const health = { host: healthHost, port: HEALTH_PORT };
-  const agent = {
+  const agent: IContainer = {
     name: "agent",
     image,
     command: [

@@ -1,9 +1,9 @@
 import { kubeconfig } from "../../../contracts/kubeconfig";
 import { SERVICE_ACCOUNT_FOLDER } from "../../../contracts/names";
-import type { KubernetesObject } from "../../../contracts/objects";
 import { FORWARDER_ADDRESS } from "../../../contracts/ports";
 import { json } from "../../../core/terraform";
 import { NODE_NAME, nodeAgent } from "../../../kubernetes/node-agent";
+import type { Manifest } from "../../../kubernetes/objects";
 import { accountSubject, bindClusterRole, serviceAccount } from "../../../kubernetes/rbac";
 import type { ControlPlaneSettings } from "../../types";
 import { API_SERVER_PORT } from "../layout";
@@ -12,7 +12,7 @@ import { configMap } from "./config-map";
 const NAME = "kube-proxy";
 const FOLDER = "/var/lib/kube-proxy";
 
-export function kubeProxyObjects({ images, podCidr }: ControlPlaneSettings): KubernetesObject[] {
+export function kubeProxyObjects({ images, podCidr }: ControlPlaneSettings): Manifest[] {
   // Straight to the forwarder: the `kubernetes` Service works only once kube-proxy does.
   const server = `https://${FORWARDER_ADDRESS}:${API_SERVER_PORT}`;
   const access = kubeconfig(
