@@ -2,8 +2,17 @@ import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createServer } from "node:https";
 import { join } from "node:path";
-import { AutoScalingClient, DescribeAutoScalingGroupsCommand, SetDesiredCapacityCommand } from "@aws-sdk/client-auto-scaling";
-import { DescribeInstancesCommand, EC2Client, GetConsoleOutputCommand, TerminateInstancesCommand } from "@aws-sdk/client-ec2";
+import {
+  AutoScalingClient,
+  DescribeAutoScalingGroupsCommand,
+  SetDesiredCapacityCommand,
+} from "@aws-sdk/client-auto-scaling";
+import {
+  DescribeInstancesCommand,
+  EC2Client,
+  GetConsoleOutputCommand,
+  TerminateInstancesCommand,
+} from "@aws-sdk/client-ec2";
 import { GetSecretValueCommand, SecretsManagerClient } from "@aws-sdk/client-secrets-manager";
 import { TerraformOutput } from "cdktf";
 import { HostCluster, VirtualCluster } from "cdktf-virtual-clusters";
@@ -61,7 +70,7 @@ beforeAll(async () => {
       joinTimeoutSeconds: 5,
     });
     const { clusterName: namespace, kubeconfigCommand } = cluster;
-    const cloudRole = cluster.addons.cloudController!.deployment.role.roleArn;
+    const cloudRole = cluster.addons.cloudController!.role.roleArn;
     for (const [name, value] of Object.entries({ namespace, hostname, kubeconfigCommand, cloudRole }))
       new TerraformOutput(stack, name, { value });
   });

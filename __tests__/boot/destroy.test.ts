@@ -1,5 +1,10 @@
 /** Two clusters in one VPC are destroyed, one with a dead control plane. A stand-in plays the EBS driver. */
-import { CreateVolumeCommand, DescribeSecurityGroupsCommand, DescribeVolumesCommand, EC2Client } from "@aws-sdk/client-ec2";
+import {
+  CreateVolumeCommand,
+  DescribeSecurityGroupsCommand,
+  DescribeVolumesCommand,
+  EC2Client,
+} from "@aws-sdk/client-ec2";
 import { DescribeLoadBalancersCommand, ElasticLoadBalancingClient } from "@aws-sdk/client-elastic-load-balancing";
 import { HostCluster, Network, VirtualCluster } from "cdktf-virtual-clusters";
 import { ownerTag } from "../../lib/contracts/tags";

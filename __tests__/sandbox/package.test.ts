@@ -90,7 +90,9 @@ test.each([
 test("the tarball holds the library, its programs and its papers, and nothing else", async () => {
   const files = (await run(["tar", "-tzf", tarball])).trim().split("\n");
   expect(
-    files.filter((file) => !/^package\/(dist\/|lib\/|package\.json$|README\.md$|CHANGELOG\.md$|LICENSE$)/.test(file)),
+    files.filter(
+      (file) => !/^package\/(dist\/|lib\/|programs\/|package\.json$|README\.md$|CHANGELOG\.md$|LICENSE$)/.test(file),
+    ),
   ).toEqual([]);
 });
 

@@ -2,8 +2,8 @@
 import * as ec2 from "@aws-sdk/client-ec2";
 import * as classic from "@aws-sdk/client-elastic-load-balancing";
 import * as v2 from "@aws-sdk/client-elastic-load-balancing-v2";
-import { Teardown } from "cdktf-virtual-clusters";
 import { CLUSTER_TAG, ownerTag } from "../../lib/contracts/tags";
+import { Teardown } from "../../lib/keeper/teardown";
 import { tagOf } from "../../programs/shared/aws";
 import { runCommand, useKeeper } from "../support/keeper";
 import { type Deployment, until, useSandbox } from "../support/sandbox";
@@ -21,7 +21,7 @@ let own: Awaited<ReturnType<typeof makeResources>>;
 const cluster =
   (options = {}) =>
   (stack) =>
-    new Teardown(stack, "teardown", { ...keeper.declare(stack), timeoutSeconds: 10, ...options });
+    new Teardown(stack, "teardown", { ...keeper.declare(stack), enabled: true, timeoutSeconds: 10, ...options });
 const inEc2 = (command) => sandbox.client(ec2.EC2Client).send<any, any>(command);
 const tags = (values: object) => Object.entries(values).map(([Key, Value]) => ({ Key, Value }));
 const service = (name, type) => ({ metadata: { name }, spec: { type, ports: [{ port: 80 }] } });

@@ -46,7 +46,7 @@ function generatedInputs(count: number) {
         highAvailability,
         ...props,
       });
-      const [expression] = synth(stack).resource.helm_release[(controlPlane as any).release.friendlyUniqueId].values;
+      const [expression] = synth(stack).resource.helm_release[controlPlane.resources.vcluster.friendlyUniqueId].values;
       return [{ values, expression }];
     } catch (error) {
       if (error instanceof ConfigError) return [];

@@ -1,7 +1,9 @@
 /** A deployed keeper with a real API server to look after, and no engine. */
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { HostCluster, HostNamespace, Keeper } from "cdktf-virtual-clusters";
+import { HostCluster, HostNamespace } from "cdktf-virtual-clusters";
+import { Keeper } from "../../lib/keeper/keeper";
+import { planKeeper } from "../../lib/keeper/plan";
 import { startHostApi } from "../../programs/sandbox/host/api";
 import { simulatePods } from "../../programs/sandbox/host/simulated-pods";
 import { Processes, run } from "../../programs/sandbox/processes";
@@ -82,7 +84,13 @@ export class BareKeeper {
     const place = { namespace, url: this.virtual.server, region: this.region };
     return {
       namespace,
-      keeper: new Keeper(stack, "keeper", { ...place, controlPlane, images: { keeper: "node" }, ...props }),
+      keeper: new Keeper(stack, "keeper", {
+        ...place,
+        controlPlane,
+        image: "node",
+        ...props,
+        ...planKeeper(stack, props),
+      }),
     };
   }
 

@@ -38,7 +38,8 @@ export function vclusterYaml(content: string | Buffer) {
 
 /** What a file says, without the places that it says it in. */
 export function readPath(path: string, hasChart = true) {
-  const { values, settings, pools, nodeOptions } = readVClusterYaml(new App({ outdir: folder }), path, { hasChart });
+  const { engine } = hasChart ? ControlPlane.vcluster() : ControlPlane.nested();
+  const { values, settings, pools, nodeOptions } = readVClusterYaml(new App({ outdir: folder }), path, engine.readRest);
   return {
     values,
     nodeOptions,

@@ -32,7 +32,10 @@ describe("Auto Nodes", () => {
         weight: 7,
       },
     ]);
-    expect(Object.keys(made.cluster.autoNodes.launcher!.templates)).toEqual(["arm64", "amd64"]);
+    expect(Object.keys((made.cluster.autoNodes.node.findChild("launcher") as any).templates)).toEqual([
+      "arm64",
+      "amd64",
+    ]);
   });
 
   test("take variables for their numbers and durations", () => {

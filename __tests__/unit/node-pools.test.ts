@@ -1,4 +1,11 @@
-import { Network, NodeImage, type NodePoolOptions, SecurityGroup, VirtualCluster, type VirtualClusterProps } from "cdktf-virtual-clusters";
+import {
+  Network,
+  NodeImage,
+  type NodePoolOptions,
+  SecurityGroup,
+  VirtualCluster,
+  type VirtualClusterProps,
+} from "cdktf-virtual-clusters";
 import fc from "fast-check";
 import { CHECKSUMS } from "../../lib/contracts/checksums";
 import { architectureOf } from "../../lib/core/instance-types";

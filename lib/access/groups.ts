@@ -1,24 +1,12 @@
 import type { Construct } from "constructs";
-import type { KubernetesObject } from "../contracts/objects";
 import { refuse, requireLiterals } from "../core/errors";
 import { expr } from "../core/terraform";
+import type { Manifest } from "../kubernetes/objects";
 import { bindClusterRole } from "../kubernetes/rbac";
 import { namespaceProblem } from "./names";
+import type { AccessOptions } from "./options";
 
-/** What the members of one of the sign-in provider's groups may do. */
-export interface GroupBinding {
-  /** The group as the provider names it, without the prefix. */
-  readonly group: string;
-  /** A ClusterRole: `cluster-admin`, `admin`, `edit`, `view`, or one of your own. */
-  readonly role: string;
-  /**
-   * Where the role holds. A namespace that is missing is made, and is never deleted.
-   * @default - in the whole cluster
-   */
-  readonly namespaces?: readonly string[];
-}
-
-export function groupBindings(scope: Construct, prefix: string, groups: readonly GroupBinding[]): KubernetesObject[] {
+export function groupBindings(scope: Construct, prefix: string, groups: AccessOptions["groups"] = []): Manifest[] {
   requireLiterals(scope, { "access.groups": groups });
   return groups.flatMap(({ group, role, namespaces }, index) => {
     const place = `access.groups[${index}]`;

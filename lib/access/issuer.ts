@@ -6,21 +6,12 @@ import { S3BucketPublicAccessBlock } from "@cdktf/provider-aws/lib/s3-bucket-pub
 import { Construct } from "constructs";
 import { ISSUER_DOCUMENTS } from "../contracts/keeper-settings";
 import { CLUSTER_TAG } from "../contracts/tags";
-import { choiceProblem, refuse, requireLiterals } from "../core/errors";
 import { type PolicyStatement, policyDocument } from "../identity/policy";
 import type { Keeper } from "../keeper/keeper";
+import { WorkloadIdentity } from "./workload-identity";
 
-export interface IssuerOptions {
-  /**
-   * What serves the issuer's two documents, which hold only public keys. `s3` makes just those objects public, and
-   * fails in an account that blocks public buckets. `cloudfront` keeps the bucket private, and takes minutes to deploy.
-   * A change gives the issuer a new URL.
-   * @default "s3"
-   */
-  readonly servedBy?: "s3" | "cloudfront";
-}
-
-export interface IssuerProps extends IssuerOptions {
+export interface IssuerProps {
+  readonly servedBy: "s3" | "cloudfront";
   readonly clusterName: string;
   readonly region: string;
 }
@@ -33,16 +24,14 @@ export class Issuer extends Construct {
   public readonly url: string;
   public readonly bucket: S3Bucket;
   public readonly distribution?: CloudfrontDistribution;
-  private readonly policy: S3BucketPolicy;
-  private readonly documentArns: string[];
-  private readonly region: string;
+  /** With it, the documents can be read. */
+  public readonly policy: S3BucketPolicy;
+  public readonly documentArns: string[];
+  public readonly region: string;
 
   constructor(scope: Construct, id: string, props: IssuerProps) {
     super(scope, id);
-    const { clusterName, region, servedBy = "s3" } = props;
-    requireLiterals(this, { servedBy });
-    refuse(this, [choiceProblem("servedBy", servedBy, ["s3", "cloudfront"])]);
-
+    const { clusterName, region, servedBy } = props;
     this.region = region;
     this.bucket = new S3Bucket(this, "bucket", {
       region,
@@ -79,12 +68,6 @@ export class Issuer extends Construct {
     });
   }
 
-  /** Has a keeper publish the documents. They can be read once it is ready. */
-  public publishBy(keeper: Keeper): void {
-    keeper.role.addToPolicy({ actions: ["s3:PutObject"], resources: this.documentArns });
-    keeper.addChore("issuer", { url: this.url, bucket: this.bucket.bucket, region: this.region }, [this.policy]);
-  }
-
   private distribute(clusterName: string): CloudfrontDistribution {
     const access = new CloudfrontOriginAccessControl(this, "origin-access", {
       name: this.bucket.bucket,
@@ -109,4 +92,12 @@ export class Issuer extends Construct {
       viewerCertificate: { cloudfrontDefaultCertificate: true },
     });
   }
+}
+
+/** Has a keeper publish an issuer's documents, and this account trust it once they can be read. */
+export function trustIssuer(scope: Construct, issuer: Issuer, keeper: Keeper, region: string): WorkloadIdentity {
+  const { url } = issuer;
+  keeper.role.addToPolicy({ actions: ["s3:PutObject"], resources: issuer.documentArns });
+  keeper.addChore("issuer", { url, bucket: issuer.bucket.bucket, region: issuer.region }, [issuer.policy]);
+  return new WorkloadIdentity(scope, "workload-identity", { issuerUrl: url, region, dependsOn: [keeper.ready] });
 }

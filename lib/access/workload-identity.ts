@@ -12,19 +12,26 @@ const AUDIENCE = "sts.amazonaws.com";
 const VOLUME = "aws-token";
 const FOLDER = "/var/run/secrets/aws";
 
+/** The issuer that a `WorkloadIdentity` trusts. */
 export interface WorkloadIdentityProps {
   /** The cluster's public issuer. */
   readonly issuerUrl: string;
   /** The region that pods call AWS in. */
   readonly region: string;
-  /** What publishes the issuer's documents, which IAM reads when it is told of an issuer. */
+  /**
+   * What publishes the issuer's documents, which IAM reads when it is told of an issuer.
+   * @default - they are published already
+   */
   readonly dependsOn?: readonly ITerraformDependable[];
 }
 
 /** Makes an account trust a cluster's issuer. An account needs one for each cluster, and can have no second. */
 export class WorkloadIdentity extends Construct {
+  /** IAM's record of the issuer. */
   public readonly provider: IamOpenidConnectProvider;
+  /** The cluster's public issuer. */
   public readonly issuerUrl: string;
+  /** The region that pods call AWS in. */
   public readonly region: string;
 
   constructor(scope: Construct, id: string, props: WorkloadIdentityProps) {
@@ -46,38 +53,51 @@ export class WorkloadIdentity extends Construct {
 
   /** Gives a service account an IAM role, with no permissions yet. */
   public addRole(id: string, options: ServiceAccountRoleOptions): ServiceAccountRole {
-    return new ServiceAccountRole(this, `role-${id}`, { ...options, identity: this });
+    return new ServiceAccountRole(this, `role-${id}`, this, options);
   }
 }
 
+/** Which pods may assume a `ServiceAccountRole`. */
 export interface ServiceAccountRoleOptions {
+  /** The service account's namespace in the virtual cluster. */
   readonly namespace: string;
+  /** Its name. The role does not create it. */
   readonly serviceAccount: string;
-  /** @default - made from the construct's path */
+  /**
+   * The role's name in IAM.
+   * @default - made from the construct's path
+   */
   readonly roleName?: string;
-}
-
-export interface ServiceAccountRoleProps extends ServiceAccountRoleOptions {
-  readonly identity: WorkloadIdentity;
-}
-
-/** What a pod needs to act as a role, in the terms of a manifest. No webhook adds it. */
-export interface PodSettings {
-  /** Fields of the pod's spec. */
-  readonly pod: { readonly serviceAccountName: string; readonly volumes: readonly object[] };
-  /** Fields of each container that calls AWS. */
-  readonly container: {
-    readonly env: readonly { readonly name: string; readonly value: string }[];
-    readonly volumeMounts: readonly object[];
-  };
 }
 
 /** A role that only the pods of one service account, in one virtual cluster, may assume. */
 export class ServiceAccountRole extends Role {
-  public readonly podSettings: PodSettings;
+  /** What a pod needs to act as the role, in the terms of a manifest. No webhook adds it. */
+  public readonly podSettings: {
+    /** Fields of the pod's spec. */
+    readonly pod: {
+      /** The service account that may assume the role. */
+      readonly serviceAccountName: string;
+      /** The volume with its token. */
+      readonly volumes: readonly object[];
+    };
+    /** Fields of each container that calls AWS. */
+    readonly container: {
+      /** The variables that AWS's SDKs read. */
+      readonly env: readonly {
+        /** Such as `AWS_ROLE_ARN`. */
+        readonly name: string;
+        /** It may be a token. */
+        readonly value: string;
+      }[];
+      /** The mount of the token's volume. */
+      readonly volumeMounts: readonly object[];
+    };
+  };
 
-  constructor(scope: Construct, id: string, props: ServiceAccountRoleProps) {
-    const { identity, namespace, serviceAccount } = props;
+  /** @internal */
+  constructor(scope: Construct, id: string, identity: WorkloadIdentity, props: ServiceAccountRoleOptions) {
+    const { namespace, serviceAccount } = props;
     const issuer = expr`trimprefix(${identity.issuerUrl}, "https://")`;
     // No reference to the provider, which waits for the keeper: the keeper's manifests may name this role.
     const providerArn = AwsEnvironment.of(scope).arn("iam", `oidc-provider/${issuer}`, { region: "" });

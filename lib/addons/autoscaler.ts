@@ -1,34 +1,19 @@
 import type { Construct } from "constructs";
 import { discoveryTags } from "../contracts/tags";
 import type { KubernetesVersion } from "../contracts/versions";
-import { integerProblem, refuse } from "../core/errors";
 import { minorNumber } from "../core/version-checks";
 import { rule } from "../kubernetes/rbac";
-import { flags, userFlags } from "../workloads/flags";
+import { flags } from "../workloads/flags";
 import type { Container } from "../workloads/pod-template";
 import type { Deployment } from "../workloads/replicated";
 import { Controller, type ControllerProps, EVENTS, READ } from "./controller";
 
-export interface AutoscalerOptions {
-  /**
-   * No node is added that would take the cluster past this many vCPUs.
-   * @default - only each pool's `maxSize` bounds it
-   */
-  readonly maxCpu?: number;
-  /**
-   * No node is added that would take the cluster past this much memory.
-   * @default - only each pool's `maxSize` bounds it
-   */
-  readonly maxMemoryGiB?: number;
-  /** More flags for cluster-autoscaler, by name without the dashes. One of the same name as ours replaces it. */
-  readonly flags?: Readonly<Record<string, string>>;
-}
-
-export interface AutoscalerProps extends ControllerProps, AutoscalerOptions {
+export interface AutoscalerProps extends ControllerProps {
   readonly kubernetesVersion: KubernetesVersion;
+  readonly maxCpu?: number;
+  readonly maxMemoryGiB?: number;
+  readonly flags: Readonly<Record<string, string>>;
 }
-
-const MAX_LIMIT = 10_000_000;
 
 /** The upstream cluster-autoscaler, which finds the cluster's groups by their tags. */
 export class Autoscaler extends Controller {
@@ -37,11 +22,6 @@ export class Autoscaler extends Controller {
   constructor(scope: Construct, id: string, props: AutoscalerProps) {
     super(scope, id, "autoscaler", props);
     const { maxCpu, maxMemoryGiB } = props;
-    refuse(this, [
-      integerProblem("maxCpu", maxCpu, 1, MAX_LIMIT),
-      integerProblem("maxMemoryGiB", maxMemoryGiB, 1, MAX_LIMIT),
-    ]);
-
     this.permit(
       [
         rule("", ["nodes"], [...READ, "update"]),
@@ -77,7 +57,7 @@ export class Autoscaler extends Controller {
           expander: "least-waste",
           "cores-total": maxCpu === undefined ? undefined : `0:${maxCpu}`,
           "memory-total": maxMemoryGiB === undefined ? undefined : `0:${maxMemoryGiB}`,
-          ...userFlags(this, "flags", props.flags),
+          ...props.flags,
         }),
       ],
       // Before 1.35 its SDK is the first for Go, which takes a profile's credentials from Pod Identity only if this is

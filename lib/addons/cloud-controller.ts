@@ -1,22 +1,14 @@
 import type { Construct } from "constructs";
 import { cloudProviderConfig } from "../contracts/cloud-controller";
-import { requireLiterals } from "../core/errors";
 import { bindClusterRole, rule } from "../kubernetes/rbac";
 import { flags } from "../workloads/flags";
 import type { Container, Pod } from "../workloads/pod-template";
 import type { Deployment } from "../workloads/replicated";
 import { Controller, type ControllerProps, EVENTS, READ } from "./controller";
 
-export interface CloudControllerOptions {
-  /**
-   * Whether Services of type LoadBalancer get one. Turn it off to leave them to a controller of your own, and delete
-   * them first: nothing else would delete their balancers.
-   * @default true
-   */
-  readonly loadBalancers?: boolean;
+export interface CloudControllerProps extends ControllerProps {
+  readonly loadBalancers: boolean;
 }
-
-export interface CloudControllerProps extends ControllerProps, CloudControllerOptions {}
 
 const FOLDER = "/etc/cloud";
 const KEY = "cloud.conf";
@@ -30,8 +22,7 @@ export class CloudController extends Controller {
 
   constructor(scope: Construct, id: string, props: CloudControllerProps) {
     super(scope, id, "cloud-controller", props);
-    const { nodes, loadBalancers = true } = props;
-    requireLiterals(this, { loadBalancers });
+    const { nodes, loadBalancers } = props;
     this.permit(
       [
         rule("", ["nodes"], [...READ, "update", "patch", "delete"]),

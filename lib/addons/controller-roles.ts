@@ -1,24 +1,26 @@
 import type { ITerraformDependable } from "cdktf";
 import { Construct } from "constructs";
-import type { AgreedRole, AgreedRoles, ControllerName } from "../contracts/handoff";
+import type { AgreedRole, ControllerName, Handoff } from "../contracts/handoff";
 import { choiceProblem, refuse, requireLiterals } from "../core/errors";
 import { AwsEnvironment } from "../core/stack";
 import { claimAgreedName } from "../identity/agreed-name";
 import { Role, trustRole } from "../identity/role";
 import { PERMISSIONS } from "./permissions";
 
-
+/** The parts of a handoff that `ControllerRoles` needs. */
 export interface ControllerRolesProps {
+  /** The cluster whose resources the roles may change. */
   readonly clusterName: string;
   /** The region of the nodes. */
   readonly region: string;
-  /** `Addons.agreedRoles`, from the platform's stack. */
-  readonly roles: AgreedRoles;
+  /** The handoff's `controllerRoles`. */
+  readonly roles: Handoff["controllerRoles"];
 }
 
 /** In the account of a cluster's nodes: the roles through which its controllers act, from the host's account. */
 export class ControllerRoles extends Construct {
-  public readonly roles: Partial<Record<ControllerName, Role>> = {};
+  /** The role of each controller that is on, for further grants. */
+  public readonly roles: Partial<Record<keyof Handoff["controllerRoles"], Role>> = {};
   /** Complete once the controllers can act. Nodes start after this, and end before it goes. */
   public readonly ready: ITerraformDependable[] = [];
 

@@ -1,3 +1,4 @@
+import type { TerraformResource } from "cdktf";
 import { Construct } from "constructs";
 import type { IPolicyRule } from "kubernetes-models/rbac.authorization.k8s.io/v1";
 import type { NodesWatch } from "../contracts/cloud-controller";
@@ -24,7 +25,6 @@ export interface ControllerProps {
   readonly images: Images;
   readonly nodes: NodeLocation;
 }
-
 
 const KUBECONFIG_FOLDER = "/var/run/secrets/cluster";
 
@@ -62,6 +62,10 @@ export abstract class Controller extends Construct {
   /** The pod's IAM role. Where the nodes are in another account, it may only assume the agreed one. */
   public get role(): Role {
     return this.deployment.role;
+  }
+
+  public get resource(): TerraformResource {
+    return this.deployment.resource;
   }
 
   public get agreedRole(): AgreedRole {

@@ -6,15 +6,9 @@ import type { Deployment } from "../workloads/replicated";
 import { Controller, type ControllerProps, EVENTS, READ } from "./controller";
 import { DRIVER_PROGRAM, ebsObjects, secondDefaultProblems } from "./ebs-objects";
 
-export interface EbsCsiOptions {
-  /**
-   * Whether the StorageClass `gp3` is the cluster's default. Turn it off to bring a default of your own.
-   * @default true
-   */
-  readonly defaultClass?: boolean;
+export interface EbsCsiProps extends ControllerProps {
+  readonly defaultClass: boolean;
 }
-
-export interface EbsCsiProps extends ControllerProps, EbsCsiOptions {}
 
 const SOCKET = "/csi/csi.sock";
 const MOUNTS = { socket: "/csi" };
@@ -28,7 +22,7 @@ export class EbsCsi extends Controller {
 
   constructor(scope: Construct, id: string, props: EbsCsiProps) {
     super(scope, id, "ebs-csi", props);
-    const { images, defaultClass = true } = props;
+    const { images, defaultClass } = props;
     this.permit(
       [
         rule("", ["persistentvolumes"], [...READ, "create", "patch", "delete"]),

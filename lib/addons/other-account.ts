@@ -16,7 +16,12 @@ export const PROFILE_ENV = {
 };
 
 /** A profile that assumes a role, with the credentials of the pod's own. */
-export function roleProfile(scope: Construct, namespace: HostNamespace, pod: string, roleArn: string): SecretOrConfigMap {
+export function roleProfile(
+  scope: Construct,
+  namespace: HostNamespace,
+  pod: string,
+  roleArn: string,
+): SecretOrConfigMap {
   const source =
     "podIdentity" in namespace.host.podAccess ? "credential_source = EcsContainer" : "source_profile = default";
   const profile = `[${PROFILE_ENV.AWS_PROFILE}]\nrole_arn = ${roleArn}\n${source}\n`;

@@ -20,7 +20,6 @@ export const PERMISSIONS = {
   autoscaler,
 } as const satisfies Record<ControllerName, (place: AwsScope) => PolicyStatement[]>;
 
-
 const LOAD_BALANCER_CREATES = ["CreateLoadBalancer", "CreateTargetGroup", "CreateListener"];
 const CLASSIC_CHANGES = [
   "AddTags",

@@ -18,15 +18,22 @@ const NAME_LENGTH = 32;
 /** How long a backup that expired, or was deleted or overwritten, can still be brought back. */
 const GRACE_DAYS = 7;
 
+/** The settings of a `BackupStore`. */
 export interface BackupStoreProps {
   /**
    * How long a backup is kept, whether or not its cluster still exists.
    * @default 30
    */
   readonly retentionDays?: number;
-  /** @default - made from the construct's path, the account and the region */
+  /**
+   * The bucket's name.
+   * @default - made from the construct's path, the account and the region
+   */
   readonly bucketName?: string;
-  /** @default - the AWS provider's */
+  /**
+   * The bucket's region.
+   * @default - the AWS provider's
+   */
   readonly region?: string;
   /**
    * A customer key to encrypt with. Reading a backup then takes the right to use the key, too.
@@ -37,9 +44,13 @@ export interface BackupStoreProps {
 
 /** A private, encrypted, versioned bucket for backups. It belongs in a stack of its own, to outlive any cluster. */
 export class BackupStore extends Construct implements IBackupStore {
+  /** The bucket's name. */
   public readonly bucketName: string;
+  /** The bucket's region. */
   public readonly region: string;
+  /** The customer key that it encrypts with, if it has one. */
   public readonly kmsKeyArn?: string;
+  /** The resource, for what the props lack. */
   public readonly bucket: S3Bucket;
 
   constructor(scope: Construct, id: string, props: BackupStoreProps = {}) {

@@ -1,41 +1,64 @@
 import type { Construct } from "constructs";
-import { NestedControlPlane, type NestedOptions } from "../control-plane/nested/nested-control-plane";
+import { NestedControlPlane } from "../control-plane/nested/nested-control-plane";
+import type { NestedOptions } from "../control-plane/nested/options";
 import type { ControlPlaneSettings, IControlPlane } from "../control-plane/types";
 import type { LocatedValues } from "../core/value-path";
+import { asNodePools } from "../vcluster/auto-nodes/as-node-pools";
+import { byPlatform } from "../vcluster/auto-nodes/by-platform";
+import type { Provisioner } from "../vcluster/auto-nodes/provisioner";
 import { VClusterControlPlane } from "../vcluster/engine/vcluster-control-plane";
 import type { VClusterOptions } from "../vcluster/options";
+import type { EngineReader } from "../vcluster/yaml/vcluster-yaml";
+import { readWithoutChart } from "../vcluster/yaml/without-chart";
+
+/** All that differs between the engines. */
+export interface Engine {
+  /** Recorded with a cluster, so that a plan can tell that it changed. */
+  readonly name: string;
+  /** The Pod Security level that its pods pass. */
+  readonly podSecurity: "restricted" | "baseline";
+  readonly readRest: EngineReader;
+  /** `file` has the values that `readRest` left. */
+  create(
+    scope: Construct,
+    id: string,
+    settings: ControlPlaneSettings,
+    file?: LocatedValues,
+  ): { controlPlane: IControlPlane; provisioner: Provisioner };
+}
 
 /** The engine that runs a cluster's control plane. */
 export class ControlPlane {
   /** Upstream Kubernetes and etcd, as pods. It needs no licence and no operator. */
   public static nested(options: NestedOptions = {}): ControlPlane {
-    return new ControlPlane(
-      "nested",
-      "restricted",
-      (scope, id, settings) => new NestedControlPlane(scope, id, settings, options),
-    );
+    return new ControlPlane({
+      name: "nested",
+      podSecurity: "restricted",
+      readRest: readWithoutChart,
+      create: (scope, id, settings) => ({
+        controlPlane: new NestedControlPlane(scope, id, settings, options),
+        provisioner: asNodePools,
+      }),
+    });
   }
 
   /** vCluster's chart with Private Nodes. It needs the licence of a vCluster Platform. */
   public static vcluster(options: VClusterOptions = {}): ControlPlane {
-    const withValues = (file?: LocatedValues): ControlPlane =>
-      new ControlPlane(
-        "vcluster",
-        "baseline",
-        (scope, id, settings) => new VClusterControlPlane(scope, id, settings, options, file),
-        withValues,
-      );
-    return withValues();
+    return new ControlPlane({
+      name: "vcluster",
+      podSecurity: "baseline",
+      readRest: () => undefined,
+      create(scope, id, settings, file) {
+        const controlPlane = new VClusterControlPlane(scope, id, settings, options, file);
+        return { controlPlane, provisioner: byPlatform(controlPlane) };
+      },
+    });
   }
 
-  private constructor(
-    /** Recorded with a cluster, so that a plan can tell that it changed. */
-    public readonly name: string,
-    /** The Pod Security level that the engine's pods pass. */
-    public readonly podSecurity: "restricted" | "baseline",
-    /** Declares the control plane. */
-    public readonly bind: (scope: Construct, id: string, settings: ControlPlaneSettings) => IControlPlane,
-    /** The same engine with the values of a `vcluster.yaml`. Only one that runs vCluster's chart has this. */
-    public readonly withValues?: (file: LocatedValues) => ControlPlane,
-  ) {}
+  /** @internal */
+  public readonly engine: Engine;
+
+  private constructor(engine: Engine) {
+    this.engine = engine;
+  }
 }

@@ -4,33 +4,25 @@ import { ConfigError, refuse, requireLiterals } from "../core/errors";
 import { isMap, merge, nest, valueAt } from "../core/value-path";
 import { admits, isKubernetesVersion } from "../core/version-checks";
 import { Network } from "../network/network";
-import type { StaticPoolOptions } from "../vcluster/auto-nodes/pool-options";
+import type { AutoNodes } from "../vcluster/auto-nodes/auto-nodes";
 import type { Setting } from "../vcluster/yaml/settings-reader";
 import type { VClusterYaml } from "../vcluster/yaml/vcluster-yaml";
 import { ControlPlane } from "./control-plane";
-import type { VirtualClusterProps } from "./props";
-import type { SafeguardsProps } from "./safeguards";
-import type { VirtualCluster } from "./virtual-cluster";
-
-export interface VClusterYamlProps extends VirtualClusterProps {
-  /** The `vcluster.yaml`: an absolute path, or one from the folder that the app runs in. */
-  readonly path: string;
-  /** @default ControlPlane.vcluster() */
-  readonly controlPlane?: ControlPlane;
-}
+import type { VClusterYamlProps, VirtualClusterProps } from "./props";
 
 /** Makes the cluster that a file describes. The props add to the file, and may not contradict it. */
-export function fromVClusterYaml(
+export function fromVClusterYaml<Cluster extends { readonly autoNodes: AutoNodes }>(
   scope: Construct,
   id: string,
   { path, controlPlane = ControlPlane.vcluster(), ...given }: VClusterYamlProps,
-  create: (props: VirtualClusterProps & Pick<SafeguardsProps, "sourceFile">) => VirtualCluster,
-): VirtualCluster {
+  create: (props: VirtualClusterProps, file: VClusterYaml) => Cluster,
+): Cluster {
   requireLiterals(scope, { path });
   refuse(scope, [!path && "path is missing. Give the place of the vcluster.yaml."]);
   // Only here, so that a cluster written in code never loads the YAML parser.
-  const { readVClusterYaml } = require("../vcluster/yaml/vcluster-yaml") as typeof import("../vcluster/yaml/vcluster-yaml");
-  const file = readVClusterYaml(scope, path, { hasChart: controlPlane.withValues !== undefined });
+  const { readVClusterYaml } =
+    require("../vcluster/yaml/vcluster-yaml") as typeof import("../vcluster/yaml/vcluster-yaml");
+  const file = readVClusterYaml(scope, path, controlPlane.engine.readRest);
   refuse(scope, [
     ...file.settings.map((setting) => contradiction(file, setting, given)),
     given.sharedWith &&
@@ -39,16 +31,10 @@ export function fromVClusterYaml(
   ]);
 
   return withOrigins(file, () => {
-    const props = withSettings(scope, id, given, file.settings);
-    const cluster = create({
-      ...props,
-      sourceFile: path,
-      controlPlane: controlPlane.withValues?.(file) ?? controlPlane,
-    });
+    const cluster = create({ ...withSettings(scope, id, given, file.settings), controlPlane }, file);
     for (const { name, options, locate } of file.pools) {
-      const origin = { locate, nodeOptions: file.nodeOptions };
-      if (options.quantity === undefined) cluster.autoNodes.addDynamicPool(name, options, origin);
-      else cluster.autoNodes.addStaticPool(name, options as StaticPoolOptions, origin);
+      const kind = options.quantity === undefined ? "dynamic" : "static";
+      cluster.autoNodes.addPool(kind, name, options, { locate, nodeOptions: file.nodeOptions });
     }
     return cluster;
   });

@@ -1,23 +1,22 @@
-import type { AddonOptions } from "../addons/addons";
-import type { BackupOptions } from "../backups/backups";
+import type { AccessOptions } from "../access/options";
+import type { KubernetesObject } from "../contracts/objects";
 import type { KubernetesVersion } from "../contracts/versions";
 import type { DnsOptions } from "../control-plane/dns/options";
 import type { ImageOptions } from "../core/images";
 import type { EndpointOptions } from "../endpoint/endpoint";
-import type { IHostCluster } from "../host/types";
-import type { KeeperOptions } from "../keeper/keeper";
-import type { TeardownOptions } from "../keeper/teardown";
+import type { HostCluster } from "../host/host-cluster";
 import type { INetwork } from "../network/types";
 import type { ClusterNodesOptions } from "../nodes/cluster-nodes";
+import type { NodeTemplateOptions } from "../nodes/node-template";
 import type { Certificates } from "../pki/certificates";
-import type { AutoNodesOptions } from "../vcluster/auto-nodes/auto-nodes";
+import type { NodeProvider } from "../vcluster/auto-nodes/node-provider";
 import type { ControlPlane } from "./control-plane";
-import type { SafeguardOptions } from "./safeguards";
 import type { ShareOptions } from "./share";
 
-export interface VirtualClusterProps extends AddonOptions, BackupOptions, KeeperOptions, SafeguardOptions {
+/** What a cluster is made from. Only `host` is needed. */
+export interface VirtualClusterProps {
   /** The cluster that runs the control plane. */
-  readonly host: IHostCluster;
+  readonly host: HostCluster;
   /**
    * The VPC that nodes run in. Clusters may share one.
    * @default - a `Network` of its own
@@ -33,7 +32,10 @@ export interface VirtualClusterProps extends AddonOptions, BackupOptions, Keeper
    * @default - the nodes are in this stack
    */
   readonly sharedWith?: ShareOptions;
-  /** @default ControlPlane.nested() */
+  /**
+   * The engine. It cannot change later.
+   * @default ControlPlane.nested()
+   */
   readonly controlPlane?: ControlPlane;
   /**
    * Three etcd members, and two of the API server and of each controller, spread over zones. A running cluster gets
@@ -67,19 +69,166 @@ export interface VirtualClusterProps extends AddonOptions, BackupOptions, Keeper
    * @default - `cluster.local`, with other names sent to each node's resolver
    */
   readonly dns?: DnsOptions;
-  /** @default - internet-facing, with no allow-list */
+  /**
+   * Who can reach the API, and under what name.
+   * @default - internet-facing, with no allow-list
+   */
   readonly endpoint?: EndpointOptions;
-  /** @default - nodes may dial anywhere, and get their software from its makers */
+  /**
+   * What holds for all pools and machines.
+   * @default - nodes may dial anywhere, and get their software from its makers
+   */
   readonly nodes?: ClusterNodesOptions;
-  /** The provider, image and disk of the pools in `autoNodes`. */
-  readonly autoNodes?: AutoNodesOptions;
+  /**
+   * The provider, image and disk of the pools in `autoNodes`.
+   * @default - those of a node pool
+   */
+  readonly autoNodes?: NodeTemplateOptions & {
+    /**
+     * What the Platform launches their nodes by.
+     * @default - one that the stack's clusters on this host share, with Pod Identity
+     */
+    readonly provider?: NodeProvider;
+  };
   /**
    * What a destroy removes first.
    * @default - the load balancers and `Delete`-policy volumes that the cluster made, within ten minutes
    */
-  readonly teardown?: TeardownOptions;
-  /** @default Certificates.generated() */
+  readonly teardown?: {
+    /**
+     * Whether a destroy first removes the load balancers and `Delete`-policy volumes that the cluster made.
+     * @default true
+     */
+    readonly enabled?: boolean;
+    /**
+     * How long that may take. A volume on a dead node needs over six minutes.
+     * @default 600
+     */
+    readonly timeoutSeconds?: number;
+  };
+  /**
+   * Where the cluster's keys and certificates come from. It cannot change later.
+   * @default Certificates.generated()
+   */
   readonly certificates?: Certificates;
-  /** @default - the pinned images, from their projects' registries */
+  /**
+   * A mirror, or other images for single programs.
+   * @default - the pinned images, from their projects' registries
+   */
   readonly images?: ImageOptions;
+  /**
+   * AWS's cloud controller: nodes' addresses and removal, and Services of type LoadBalancer. A change replaces the
+   * nodes.
+   * @default true
+   */
+  readonly cloudController?:
+    | boolean
+    | {
+        /**
+         * Whether Services of type LoadBalancer get one. Turn it off to leave them to a controller of your own, and delete
+         * them first: nothing else would delete their balancers.
+         * @default true
+         */
+        readonly loadBalancers?: boolean;
+      };
+  /**
+   * The EBS CSI driver, with an encrypted gp3 StorageClass as the default.
+   * @default true
+   */
+  readonly ebsCsi?:
+    | boolean
+    | {
+        /**
+         * Whether the StorageClass `gp3` is the cluster's default. Turn it off to bring a default of your own.
+         * @default true
+         */
+        readonly defaultClass?: boolean;
+      };
+  /**
+   * The cluster-autoscaler, which sizes each pool between its `minSize` and `maxSize` by what pods need.
+   * @default true
+   */
+  readonly autoscaler?:
+    | boolean
+    | {
+        /**
+         * No node is added that would take the cluster past this many vCPUs.
+         * @default - only each pool's `maxSize` bounds it
+         */
+        readonly maxCpu?: number;
+        /**
+         * No node is added that would take the cluster past this much memory.
+         * @default - only each pool's `maxSize` bounds it
+         */
+        readonly maxMemoryGiB?: number;
+        /**
+         * More flags for cluster-autoscaler, by name without the dashes. One of the same name as ours replaces it.
+         * @default - none
+         */
+        readonly flags?: Readonly<Record<string, string>>;
+      };
+  /**
+   * Publishes the cluster's token issuer, so that its service accounts can have IAM roles.
+   * @default false
+   */
+  readonly workloadIdentity?:
+    | boolean
+    | {
+        /**
+         * What serves the issuer's two documents, which hold only public keys. `s3` makes just those objects public, and
+         * fails in an account that blocks public buckets. `cloudfront` keeps the bucket private, and takes minutes to deploy.
+         * A change gives the issuer a new URL.
+         * @default "s3"
+         */
+        readonly servedBy?: "s3" | "cloudfront";
+      };
+  /**
+   * How people sign in, and what they may do.
+   * @default - only the admin kubeconfig opens the cluster
+   */
+  readonly access?: AccessOptions;
+  /**
+   * Objects to keep in the cluster. They are applied, updated, and deleted once no longer listed.
+   * @default - none
+   */
+  readonly manifests?: readonly KubernetesObject[];
+  /**
+   * How long a join token lasts, up to a day. The next one is published halfway through.
+   * @default 86400
+   */
+  readonly joinTokenLifetimeSeconds?: number;
+  /**
+   * How long disruption budgets may hold up a node that its group is removing, up to two hours.
+   * Terraform waits 40 minutes for a pool that is removed.
+   * @default 1200
+   */
+  readonly drainTimeoutSeconds?: number;
+  /**
+   * How often the cluster is backed up, if its host names a `backupStore`: minutes that divide an hour, or whole hours
+   * that divide a day.
+   * @default 60
+   */
+  readonly backupIntervalMinutes?: number;
+  /**
+   * The backup that a new cluster starts from, as `virtual-clusters backup --list` names it. It is loaded once, before
+   * the API starts, and never over existing data.
+   * @default - the cluster starts empty
+   */
+  readonly restoreFrom?: string;
+  /**
+   * Stops any plan that would delete the cluster: a destroy, or its removal from the code.
+   * @default false
+   */
+  readonly deletionProtection?: boolean;
+}
+
+/** The props of `VirtualCluster.fromVClusterYaml`. They add to the file, and may not contradict it. */
+export interface VClusterYamlProps extends VirtualClusterProps {
+  /** The `vcluster.yaml`: an absolute path, or one from the folder that the app runs in. */
+  readonly path: string;
+  /**
+   * The engine.
+   * @default ControlPlane.vcluster()
+   */
+  readonly controlPlane?: ControlPlane;
 }

@@ -1,6 +1,6 @@
 import { Construct } from "constructs";
 import { KUBERNETES_RELEASES, type KubernetesVersion, minorOf } from "../contracts/versions";
-import { choiceProblem, planCheck, refuse, requireLiterals } from "../core/errors";
+import { planCheck } from "../core/errors";
 import { expr } from "../core/terraform";
 import { TerraformData } from "../core/terraform-data";
 import { minorNumber } from "../core/version-checks";
@@ -8,15 +8,8 @@ import { DeployedClusters } from "../host/deployed-clusters";
 import { ClusterRecord } from "../workloads/cluster-record";
 import type { HostNamespace } from "../workloads/host-namespace";
 
-export interface SafeguardOptions {
-  /**
-   * Stops any plan that would delete the cluster: a destroy, or its removal from the code.
-   * @default false
-   */
-  readonly deletionProtection?: boolean;
-}
-
-export interface SafeguardsProps extends SafeguardOptions {
+export interface SafeguardsProps {
+  readonly deletionProtection: boolean;
   readonly namespace: HostNamespace;
   readonly engine: string;
   readonly kubernetesVersion: KubernetesVersion;
@@ -34,10 +27,7 @@ export interface SafeguardsProps extends SafeguardOptions {
 export class Safeguards extends Construct {
   constructor(scope: Construct, id: string, props: SafeguardsProps) {
     super(scope, id);
-    const { namespace, deletionProtection = false } = props;
-    requireLiterals(scope, { deletionProtection });
-    refuse(scope, [choiceProblem("deletionProtection", deletionProtection, [true, false])]);
-
+    const { namespace, deletionProtection } = props;
     const record = ClusterRecord.of(namespace);
     record.note({ deletionProtection });
     record.keep("the engine", props.engine);

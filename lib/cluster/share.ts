@@ -1,9 +1,7 @@
 import { KmsKey } from "@cdktf/provider-aws/lib/kms-key";
 import { Token } from "cdktf";
 import { Construct } from "constructs";
-import type { Addons } from "../addons/addons";
 import { HANDOFF_VERSION, type Handoff, type WithdrawnHandoff } from "../contracts/handoff";
-import type { ControlPlaneSettings, IControlPlane } from "../control-plane/types";
 import { refuse, requireLiterals } from "../core/errors";
 import { AwsEnvironment } from "../core/stack";
 import type { Endpoint } from "../endpoint/endpoint";
@@ -14,6 +12,7 @@ import type { Keeper } from "../keeper/keeper";
 /** What the team's secrets and service account are called. */
 const NAME = "team";
 
+/** The team that a cluster is shared with. */
 export interface ShareOptions {
   /** The id of the team's AWS account. */
   readonly account: string;
@@ -29,62 +28,66 @@ export interface ShareOptions {
   readonly withdrawn?: boolean;
 }
 
-export interface ShareProps extends ShareOptions {
-  readonly clusterName: string;
+export interface SharePlan {
+  readonly accountId: string;
   /** The region of the team's nodes. */
   readonly region: string;
+  readonly adminRoleArns?: string[];
+  readonly withdrawn?: boolean;
 }
 
-export interface SharedParts {
-  readonly settings: ControlPlaneSettings;
-  readonly controlPlane: IControlPlane;
+export function planShare(
+  scope: Construct,
+  { account, adminRoleArns, withdrawn }: ShareOptions,
+  region: string,
+): SharePlan {
+  requireLiterals(scope, { "sharedWith.withdrawn": withdrawn });
+  refuse(scope, [
+    !Token.isUnresolved(account) &&
+      !(typeof account === "string" && /^\d{12}$/.test(account)) &&
+      `sharedWith.account is ${JSON.stringify(account)}. Give the account's twelve digits, as a string.`,
+    adminRoleArns?.length === 0 && "sharedWith.adminRoleArns is empty. Name a role, or leave it out.",
+    ...roleArnProblems("sharedWith.adminRoleArns", adminRoleArns),
+  ]);
+  return { accountId: account, region, adminRoleArns, withdrawn };
+}
+
+/** The role in the team's account that the keeper acts through. It exists once the team has deployed. */
+export function teamKeeperRoleArn(scope: Construct, clusterName: string, { accountId: account }: SharePlan): string {
+  return AwsEnvironment.of(scope).arn("iam", `role/${keeperRoleName(clusterName)}`, { region: "", account });
+}
+
+function keeperRoleName(clusterName: string): string {
+  return `${clusterName}-nodes-keeper`;
+}
+
+export interface ShareProps extends SharePlan {
   readonly endpoint: Endpoint;
   readonly keeper: Keeper;
-  readonly addons: Addons;
+  /** What the handoff says of the cluster itself. */
+  readonly facts: Omit<Handoff, "version" | "account" | "region" | "privateLink" | "secrets" | "keeperRole">;
 }
 
 /** The platform's side of a cluster whose nodes run in a team's account. `SharedCluster` is the team's side. */
 export class Share extends Construct {
-  public readonly accountId: string;
-  public readonly region: string;
-  /** The role in the team's account that the keeper acts through. It exists once the team has deployed. */
-  public readonly keeperRoleArn: string;
-  private readonly keeperRoleName: string;
+  /** The document that the team's stack is made from. */
+  public readonly handoff: Handoff | WithdrawnHandoff;
 
-  constructor(
-    scope: Construct,
-    id: string,
-    private readonly props: ShareProps,
-  ) {
+  constructor(scope: Construct, id: string, props: ShareProps) {
     super(scope, id);
-    const { account, adminRoleArns, withdrawn } = props;
-    requireLiterals(scope, { "sharedWith.withdrawn": withdrawn });
-    refuse(scope, [
-      !Token.isUnresolved(account) &&
-        !(typeof account === "string" && /^\d{12}$/.test(account)) &&
-        `sharedWith.account is ${JSON.stringify(account)}. Give the account's twelve digits, as a string.`,
-      adminRoleArns?.length === 0 && "sharedWith.adminRoleArns is empty. Name a role, or leave it out.",
-      ...roleArnProblems("sharedWith.adminRoleArns", adminRoleArns),
-    ]);
-    this.accountId = account;
-    this.region = props.region;
-    this.keeperRoleName = `${props.clusterName}-nodes-keeper`;
-    this.keeperRoleArn = AwsEnvironment.of(this).arn("iam", `role/${this.keeperRoleName}`, { region: "", account });
-  }
-
-  /** Lets the team in, and gives the document that its stack is made from. */
-  public open({ settings, controlPlane, endpoint, keeper, addons }: SharedParts): Handoff | WithdrawnHandoff {
-    const { clusterName, account, region, adminRoleArns, withdrawn } = this.props;
+    const { accountId: account, region, adminRoleArns, withdrawn, endpoint, keeper, facts } = props;
+    const { clusterName } = facts;
     // The service stays after a withdrawal, since AWS deletes none that still has a connection.
-    const { service } = endpoint;
-    service.allowRegion(region);
-    if (withdrawn) return { version: HANDOFF_VERSION, clusterName, withdrawn };
-    service.allowAccount(account);
+    const privateLink = endpoint.shareWith({ region, account: withdrawn ? undefined : account });
+    if (withdrawn) {
+      this.handoff = { version: HANDOFF_VERSION, clusterName, withdrawn };
+      return;
+    }
 
     // The team's roles do not exist yet, and a policy may name none that does not. So these trust the account.
     const team = { AWS: AwsEnvironment.of(this).accountPrincipal(account) };
     const read: PolicyStatement = { actions: ["secretsmanager:GetSecretValue"], principals: team };
-    const kmsKeyArn = this.addKey(team).arn;
+    const kmsKeyArn = this.addKey(team, clusterName, region).arn;
     const join = keeper.addJoinSecret(NAME, { region, kmsKeyArn, policy: [read] });
     const kubeconfig = keeper.addKubeconfig(NAME, {
       region,
@@ -93,29 +96,19 @@ export class Share extends Construct {
       policy: [{ ...read, conditions: adminRoleArns && { ArnLike: { "aws:PrincipalArn": adminRoleArns } } }],
     });
 
-    const { kubernetesVersion, podCidr, serviceCidr, cni, images } = settings;
-    return {
+    this.handoff = {
       version: HANDOFF_VERSION,
-      clusterName,
-      kubernetesVersion,
+      ...facts,
       account,
       region,
-      podCidr,
-      serviceCidr,
-      cni,
-      privateLink: service.target,
-      forwards: controlPlane.nodeForwards,
-      pauseImage: images.pause,
+      privateLink,
       secrets: { joinArn: join.secretArn, kubeconfigArn: kubeconfig.secretArn, kmsKeyArn },
-      issuerUrl: addons.issuer?.url,
-      controllerRoles: addons.agreedRoles,
-      keeperRole: { roleName: this.keeperRoleName, trustedRoleArn: keeper.role.roleArn },
+      keeperRole: { roleName: keeperRoleName(clusterName), trustedRoleArn: keeper.role.roleArn },
     };
   }
 
   /** Another account cannot read a secret that is under Secrets Manager's own key. */
-  private addKey(team: PolicyStatement["principals"]): KmsKey {
-    const { clusterName, region } = this.props;
+  private addKey(team: PolicyStatement["principals"], clusterName: string, region: string): KmsKey {
     const environment = AwsEnvironment.of(this);
     const secrets = environment.arn("secretsmanager", `secret:virtual-clusters/${clusterName}/*`, { region });
     return new KmsKey(this, "key", {

@@ -5,7 +5,6 @@ import { type ServiceAccountRole, type ServiceAccountRoleOptions, WorkloadIdenti
 import { ControllerRoles } from "../addons/controller-roles";
 import type { Handoff } from "../contracts/handoff";
 import { ConfigError, planCheck, refuse } from "../core/errors";
-import { synthShortcuts } from "../core/shortcuts";
 import { expr } from "../core/terraform";
 import { warnOfEndedSupport } from "../core/version-checks";
 import { PrivateLink } from "../endpoint/private-link";
@@ -22,6 +21,7 @@ import type { NodePool } from "../nodes/node-pool";
 import type { NodePoolOptions } from "../nodes/pool-options";
 import { rangeProblems } from "./plan";
 
+/** What a team's side of a cluster is made from. */
 export interface SharedClusterProps {
   /** The path of the handoff's JSON file, or the parsed document. */
   readonly handoff: string | object;
@@ -30,24 +30,30 @@ export interface SharedClusterProps {
    * @default - a `Network` of its own
    */
   readonly network?: INetwork;
-  /** @default - nodes may dial anywhere, and get their software from its makers */
+  /**
+   * What holds for all pools and machines.
+   * @default - nodes may dial anywhere, and get their software from its makers
+   */
   readonly nodes?: ClusterNodesOptions;
 }
 
 /** A team's side of a cluster that a platform shares with it. It needs only the team's AWS credentials. */
 export class SharedCluster extends Construct {
+  /** The cluster's name, as in the handoff. */
   public readonly clusterName: string;
+  /** The VPC that the nodes run in. */
   public readonly network: INetwork;
+  /** The nodes' security group, pools and machines. */
   public readonly nodes: ClusterNodes;
   /** The way to the control plane. Its `allowFrom` lets in more than the nodes, such as a VPN. */
   public readonly link: PrivateLink;
+  /** The roles through which the cluster's controllers act in this account. */
   public readonly controllerRoles: ControllerRoles;
   private readonly kubeconfig: SecretReference;
   private readonly workloadIdentity?: WorkloadIdentity;
 
   constructor(scope: Construct, id: string, props: SharedClusterProps) {
     super(scope, id);
-    using _ = synthShortcuts(this);
     // Loaded here, so that other stacks do not wait for its schema library.
     const { readHandoff } = require("./read-handoff") as typeof import("./read-handoff");
     const handoff = readHandoff(this, props.handoff);
@@ -58,9 +64,7 @@ export class SharedCluster extends Construct {
     const network = (this.network = props.network ?? new Network(this, "network", { region }));
     refuse(this, rangeProblems(handoff, network.cidr));
     this.requirePlace(handoff);
-    this.nodes = new ClusterNodes(this, "nodes", { ...props.nodes, clusterName, network, cni: handoff.cni });
     this.link = new PrivateLink(this, "link", { network, target: handoff.privateLink });
-    this.link.allowFrom("nodes", this.nodes.securityGroup);
 
     this.controllerRoles = new ControllerRoles(this, "controllers", { clusterName, region, roles });
     const keeper = new Role(this, "keeper", {
@@ -76,14 +80,22 @@ export class SharedCluster extends Construct {
     const secret = (secretArn: string): SecretReference =>
       new SecretReference({ secretArn, region, kmsKeyArn: secrets.kmsKeyArn });
     this.kubeconfig = secret(secrets.kubeconfigArn);
-    this.nodes.bind({
-      ...handoff,
-      hostname: this.link.hostname,
+    const { kubernetesVersion, podCidr, serviceCidr, forwards, pauseImage } = handoff;
+    this.nodes = new ClusterNodes(this, "nodes", {
+      ...props.nodes,
+      network,
+      cni: handoff.cni,
       route: this.link,
-      ranges: handoff,
-      secret: secret(secrets.joinArn),
-      cloudController: "cloud-controller" in roles,
-      ready: [...this.link.ready, ...this.controllerRoles.ready, keeper.policy],
+      contract: {
+        clusterName,
+        kubernetesVersion,
+        forwards,
+        pauseImage,
+        ranges: { podCidr, serviceCidr },
+        secret: secret(secrets.joinArn),
+        cloudController: "cloud-controller" in roles,
+        ready: [...this.controllerRoles.ready, keeper.policy],
+      },
     });
   }
 

@@ -1,13 +1,13 @@
+import type { TerraformResource } from "cdktf";
 import { Construct } from "constructs";
+import { Issuer, trustIssuer } from "../access/issuer";
 import type { ServiceAccountRole, ServiceAccountRoleOptions } from "../access/workload-identity";
-import { Addons } from "../addons/addons";
+import { addControllers } from "../addons/controllers";
 import { Backups } from "../backups/backups";
-import type { Handoff, WithdrawnHandoff } from "../contracts/handoff";
+import type { Handoff } from "../contracts/handoff";
 import type { KubernetesObject } from "../contracts/objects";
-import type { ControlPlaneSettings, IControlPlane } from "../control-plane/types";
 import { ConfigError } from "../core/errors";
-import { uniqueName } from "../core/names";
-import { synthShortcuts } from "../core/shortcuts";
+import { warnOfEndedSupport } from "../core/version-checks";
 import { Endpoint } from "../endpoint/endpoint";
 import type { IGrantable } from "../identity/policy";
 import { Keeper } from "../keeper/keeper";
@@ -19,16 +19,14 @@ import type { MachineClass, MachineClassOptions } from "../nodes/machines/machin
 import type { NodePool } from "../nodes/node-pool";
 import type { NodePoolOptions } from "../nodes/pool-options";
 import { AutoNodes } from "../vcluster/auto-nodes/auto-nodes";
+import type { VClusterYaml } from "../vcluster/yaml/vcluster-yaml";
 import { HostNamespace } from "../workloads/host-namespace";
-import { ControlPlane } from "./control-plane";
-import { type VClusterYamlProps, fromVClusterYaml } from "./from-vcluster-yaml";
-import { resolveSettings } from "./plan";
-import type { VirtualClusterProps } from "./props";
+import { Addons } from "./addons";
+import { fromVClusterYaml } from "./from-vcluster-yaml";
+import { planCluster } from "./plan";
+import type { VClusterYamlProps, VirtualClusterProps } from "./props";
 import { Safeguards } from "./safeguards";
-import { Share } from "./share";
-
-/** Short enough for every name that is made from it. */
-const NAME_LENGTH = 32;
+import { Share, teamKeeperRoleArn } from "./share";
 
 interface OwnNodes {
   readonly nodes: ClusterNodes;
@@ -39,71 +37,136 @@ interface OwnNodes {
 export class VirtualCluster extends Construct {
   /** The cluster that a `vcluster.yaml` describes. It runs on vCluster, unless `controlPlane` says otherwise. */
   public static fromVClusterYaml(scope: Construct, id: string, props: VClusterYamlProps): VirtualCluster {
-    return fromVClusterYaml(scope, id, props, (merged) => new VirtualCluster(scope, id, merged));
+    return fromVClusterYaml(scope, id, props, (merged, file) => new VirtualCluster(scope, id, merged, file));
   }
 
   /** The name of its namespace on the host, and the value of its tags in AWS. */
   public readonly clusterName: string;
+  /** Its namespace on the host. */
   public readonly namespace: HostNamespace;
+  /** Its load balancer. */
   public readonly endpoint: Endpoint;
-  public readonly controlPlane: IControlPlane;
+  /** What runs its API. */
+  public readonly controlPlane: {
+    /** Its workloads on the host, such as `api-server` and `etcd`, or the release `vcluster`. */
+    readonly resources: Readonly<Record<string, TerraformResource>>;
+  };
+  /** The pod that applies its manifests and renews its credentials. */
   public readonly keeper: Keeper;
-  /** Its scheduled backups, if the host names a store. */
-  public readonly backups?: Backups;
+  /** Its controllers and its token issuer. */
   public readonly addons: Addons;
-  public readonly teardown: Teardown;
   /** What the team's stack is made from, if the cluster has `sharedWith`. Put it in an output. */
-  public readonly handoff?: Handoff | WithdrawnHandoff;
+  public readonly handoff?:
+    | Handoff
+    | (Pick<Handoff, "version" | "clusterName"> & {
+        /** It stands in place of the rest once the share has ended. */
+        readonly withdrawn: true;
+      });
   private readonly own?: OwnNodes;
 
-  constructor(scope: Construct, id: string, props: VirtualClusterProps) {
+  constructor(scope: Construct, id: string, props: VirtualClusterProps);
+  /** @internal */
+  constructor(scope: Construct, id: string, props: VirtualClusterProps, file: VClusterYaml);
+  constructor(scope: Construct, id: string, props: VirtualClusterProps, file?: VClusterYaml) {
     super(scope, id);
-    using _ = synthShortcuts(this);
-    const resolved = resolveSettings(this, props);
-    const { host, controlPlane: engine = ControlPlane.nested(), sharedWith } = props;
-    const { images } = resolved;
-    const clusterName = (this.clusterName = uniqueName(this, NAME_LENGTH));
-    const region = props.network?.region ?? props.region ?? props.autoNodes?.provider?.region ?? host.region;
-    const place = sharedWith
-      ? new Share(this, "share", { ...sharedWith, clusterName, region })
-      : (props.network ?? new Network(this, "network", { region }));
+    const { host } = props;
+    const plan = planCluster(this, props);
+    const { clusterName, region, engine, settings, access, share } = plan;
+    const { kubernetesVersion, podCidr, serviceCidr, images } = settings;
+    warnOfEndedSupport(this, kubernetesVersion);
 
-    const { podSecurity } = engine;
-    const namespace = (this.namespace = new HostNamespace(this, "host", { host, name: clusterName, podSecurity }));
+    const place = share ?? props.network ?? new Network(this, "network", { region });
+    const namespace = new HostNamespace(this, "host", { host, name: clusterName, podSecurity: engine.podSecurity });
     new Safeguards(this, "safeguards", {
-      ...props,
-      ...resolved,
       namespace,
       region,
+      kubernetesVersion,
+      podCidr,
+      serviceCidr,
       engine: engine.name,
+      deletionProtection: plan.deletionProtection,
       versionNamed: props.kubernetesVersion !== undefined,
+      sourceFile: file?.path,
     });
-    const endpoint = (this.endpoint = new Endpoint(this, "endpoint", { ...props.endpoint, namespace }));
-    const addons = (this.addons = new Addons(this, "addons", {
-      ...props,
+    const endpoint = new Endpoint(this, "endpoint", { ...props.endpoint, namespace });
+
+    // The API server must know the issuer's URL, and the other add-ons need the keeper, which comes after it.
+    const addons = new Construct(this, "addons");
+    const issuer =
+      access.issuer && new Issuer(addons, "issuer", { ...access.issuer, clusterName, region: host.region });
+    const authentication = { serviceAccountIssuer: issuer?.url, oidc: access.oidc };
+    const { controlPlane, provisioner } = engine.create(
+      this,
+      "control-plane",
+      { ...settings, namespace, endpoint, authentication },
+      file,
+    );
+    const keeper = new Keeper(this, "keeper", {
+      ...plan.keeper,
       namespace,
-      images,
-      kubernetesVersion: resolved.kubernetesVersion,
-      nodes: place,
-    }));
-    const settings = { ...resolved, ...addons.engineSettings, namespace, endpoint };
-    const controlPlane = (this.controlPlane = engine.bind(this, "control-plane", settings));
-    const keeper = (this.keeper = new Keeper(this, "keeper", {
-      ...props,
-      namespace,
-      images,
       controlPlane,
       region,
+      image: images.keeper,
       url: endpoint.url,
-      nodeRoleArn: place instanceof Share ? place.keeperRoleArn : undefined,
-    }));
-    addons.install(keeper);
-    this.backups = Backups.ifStored(this, "backups", { ...props, namespace, controlPlane, keeper });
-    this.teardown = new Teardown(this, "teardown", { ...props.teardown, namespace, keeper });
-    this.teardown.runBeforeRemovalOf(addons.ready);
+      nodeRoleArn: share && teamKeeperRoleArn(this, clusterName, share),
+    });
+    const controllers = addControllers(addons, {
+      plan: plan.controllers,
+      namespace,
+      keeper,
+      images,
+      kubernetesVersion,
+      nodes: place,
+    });
+    const workloadIdentity = issuer && trustIssuer(addons, issuer, keeper, region);
+    keeper.addObjects(access.bindings);
+    if (plan.backups) new Backups(this, "backups", { ...plan.backups, namespace, controlPlane, keeper });
+    const teardown = new Teardown(this, "teardown", { ...plan.teardown, namespace, keeper });
+    const running = Object.values(controllers).map(({ resource }) => resource);
+    teardown.runBeforeRemovalOf(running);
 
-    if (place instanceof Share) this.handoff = place.open({ settings, controlPlane, endpoint, keeper, addons });
-    else this.own = this.connectNodes(place, settings, props);
+    this.clusterName = clusterName;
+    this.namespace = namespace;
+    this.endpoint = endpoint;
+    this.controlPlane = controlPlane;
+    this.keeper = keeper;
+    this.addons = { ...controllers, issuer, workloadIdentity };
+
+    const joining = { clusterName, kubernetesVersion, forwards: controlPlane.nodeForwards, pauseImage: images.pause };
+    if ("accountId" in place) {
+      const controllerRoles = Object.fromEntries(Object.values(controllers).map((it) => [it.name, it.agreedRole]));
+      const facts = { ...joining, podCidr, serviceCidr, cni: settings.cni, issuerUrl: issuer?.url, controllerRoles };
+      this.handoff = new Share(this, "share", { ...place, endpoint, keeper, facts }).handoff;
+      return;
+    }
+    const route = endpoint.connect("nodes", place);
+    const nodes = new ClusterNodes(this, "nodes", {
+      ...props.nodes,
+      network: place,
+      cni: settings.cni,
+      route,
+      contract: {
+        ...joining,
+        ranges: { podCidr, serviceCidr },
+        secret: keeper.joinSecret,
+        cloudController: settings.cloudController,
+        ready: [keeper.ready, ...running],
+      },
+      onPool: (pool) => teardown.runBeforeRemovalOf(pool.groups),
+    });
+    teardown.runBeforeRemovalOf([...place.ready, ...route.ready]);
+    const { provider, ...template } = props.autoNodes ?? {};
+    const autoNodes = new AutoNodes(this, "auto-nodes", {
+      provisioner,
+      provider,
+      template,
+      host,
+      nodes,
+      route,
+      images: settings.imageOptions,
+      onLaunching: (registration) => teardown.runBeforeRemovalOf([registration]),
+    });
+    this.own = { nodes, autoNodes };
   }
 
   /** The nodes' security group, pools and machines. */
@@ -116,6 +179,7 @@ export class VirtualCluster extends Construct {
     return this.ownNodes.autoNodes;
   }
 
+  /** The VPC that the nodes run in. */
   public get network(): INetwork {
     return this.nodes.network;
   }
@@ -142,7 +206,11 @@ export class VirtualCluster extends Construct {
 
   /** Gives a service account in the cluster an IAM role, with no permissions yet. It needs `workloadIdentity`. */
   public addServiceAccountRole(id: string, options: ServiceAccountRoleOptions): ServiceAccountRole {
-    return this.addons.addServiceAccountRole(id, options);
+    if (this.addons.workloadIdentity) return this.addons.workloadIdentity.addRole(id, options);
+    throw new ConfigError(
+      this,
+      `the role "${id}" needs the cluster's issuer to be published. Set workloadIdentity: true.`,
+    );
   }
 
   /** Lets a role read the admin kubeconfig. */
@@ -153,35 +221,5 @@ export class VirtualCluster extends Construct {
   private get ownNodes(): OwnNodes {
     if (this.own) return this.own;
     throw new ConfigError(this, "sharedWith puts the nodes in the team's account. Add them to its SharedCluster.");
-  }
-
-  private connectNodes(network: INetwork, settings: ControlPlaneSettings, props: VirtualClusterProps): OwnNodes {
-    const { clusterName, controlPlane, keeper, teardown } = this;
-    const nodes = new ClusterNodes(this, "nodes", { ...props.nodes, clusterName, network, cni: settings.cni });
-    const route = this.endpoint.connect("nodes", network, nodes.securityGroup);
-    nodes.bind({
-      clusterName,
-      kubernetesVersion: settings.kubernetesVersion,
-      hostname: route.hostname,
-      route,
-      ranges: settings,
-      forwards: this.controlPlane.nodeForwards,
-      secret: keeper.joinSecret,
-      pauseImage: settings.images.pause,
-      cloudController: settings.cloudController,
-      ready: [...route.ready, keeper.ready, ...this.addons.ready],
-    });
-    teardown.runBeforeRemovalOf([...network.ready, ...route.ready]);
-    nodes.onPool((pool) => teardown.runBeforeRemovalOf(pool.groups));
-    const autoNodes = new AutoNodes(this, "auto-nodes", {
-      ...props.autoNodes,
-      host: props.host,
-      images: props.images,
-      controlPlane,
-      nodes,
-      route,
-      onLaunching: (registration) => teardown.runBeforeRemovalOf([registration]),
-    });
-    return { nodes, autoNodes };
   }
 }

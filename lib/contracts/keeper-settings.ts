@@ -91,8 +91,6 @@ export const ROLLOUT_CONFIG_MAP = "keeper-verdict";
 /** The ConfigMap on the host that Terraform deletes first in a destroy, and at no other time. */
 export const IN_SERVICE_CONFIG_MAP = "in-service";
 
-
-
 export interface IssuerSettings {
   readonly url: string;
   readonly bucket: string;
@@ -101,13 +99,3 @@ export interface IssuerSettings {
 
 /** The issuer's documents, by their place in its bucket and under its URL. */
 export const ISSUER_DOCUMENTS = { discovery: ".well-known/openid-configuration", keys: "openid/v1/jwks" };
-
-
-
-
-
-
-
-
-
-

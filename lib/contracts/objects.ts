@@ -2,12 +2,28 @@
 
 /** A Kubernetes object, as in a manifest. */
 export interface KubernetesObject {
+  /** Its group and version, like `apps/v1`. */
   readonly apiVersion: string;
+  /** Its kind, like `Deployment`. */
   readonly kind: string;
+  /** What identifies it. */
   readonly metadata: {
+    /** Its name, by which the keeper finds it again. */
     readonly name: string;
+    /**
+     * Its namespace, if its kind has one.
+     * @default "default"
+     */
     readonly namespace?: string;
+    /**
+     * Its labels.
+     * @default - none
+     */
     readonly labels?: Readonly<Record<string, string>>;
+    /**
+     * Its annotations.
+     * @default - none
+     */
     readonly annotations?: Readonly<Record<string, string>>;
   };
   readonly [field: string]: unknown;

@@ -7,10 +7,3 @@ export const FORWARDER_ADDRESS = "198.18.0.1";
 
 /** The port of the Kubernetes API on every endpoint. */
 export const API_PORT = 443;
-
-/** A port that every node passes on to the endpoint, from an address that is the same on all of them. */
-export interface NodeForward {
-  readonly address: string;
-  readonly port: number;
-  readonly endpointPort: number;
-}

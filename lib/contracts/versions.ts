@@ -50,12 +50,12 @@ export const KUBERNETES_RELEASES = {
     cloudController: "v1.37.0",
     autoscaler: "v1.37.0",
   },
-} as const;
+} as const satisfies Record<KubernetesMinor, object>;
 
-export type KubernetesMinor = keyof typeof KUBERNETES_RELEASES;
+export type KubernetesMinor = Exclude<KubernetesVersion, `1.${number}.${number}`>;
 
 /** A minor version, like "1.36", which stands for its pinned patch release; or any patch release of one, like "1.36.7". */
-export type KubernetesVersion = KubernetesMinor | `${KubernetesMinor}.${number}`;
+export type KubernetesVersion = `1.${33 | 34 | 35 | 36 | 37}${"" | `.${number}`}`;
 
 export const DEFAULT_KUBERNETES_VERSION: KubernetesMinor = "1.36";
 
@@ -74,8 +74,7 @@ export const NODE_SOFTWARE = { containerd: "2.3.4", runc: "1.4.3", cniPlugins: "
 
 const KONNECTIVITY = "v0.36.0";
 
-// oxlint-disable-next-line typescript/explicit-function-return-type -- its keys are the type
-export function pinnedImages(kubernetes: KubernetesVersion) {
+export function pinnedImages(kubernetes: KubernetesVersion): Images {
   const { pause, coreDns, cloudController, autoscaler } = KUBERNETES_RELEASES[minorOf(kubernetes)];
   const version = releaseOf(kubernetes);
   return {
@@ -104,7 +103,31 @@ export function pinnedImages(kubernetes: KubernetesVersion) {
 }
 
 /** Every image that a cluster runs, by component. */
-export type Images = Readonly<ReturnType<typeof pinnedImages>>;
+export type Images = Readonly<
+  Record<
+    | "apiServer"
+    | "controllerManager"
+    | "scheduler"
+    | "kubeProxy"
+    | "etcd"
+    | "pause"
+    | "coreDns"
+    | "konnectivityServer"
+    | "konnectivityAgent"
+    | "flannel"
+    | "flannelCniPlugin"
+    | "csrApprover"
+    | "cloudController"
+    | "autoscaler"
+    | "ebsDriver"
+    | "csiProvisioner"
+    | "csiAttacher"
+    | "csiResizer"
+    | "csiRegistrar"
+    | "keeper",
+    string
+  >
+>;
 
 /** The version of a new `EksHost`, whatever its clusters run. EKS's standard support for it ends on 2027-08-02. */
 export const DEFAULT_HOST_VERSION = "1.36";

@@ -11,9 +11,9 @@ import type { ControlPlaneSettings } from "./types";
 const CERT_MANAGER = "cert-manager";
 
 /** An engine's certificates, from the source that the cluster chose. */
-export function bindPki(engine: Construct, { certificates, namespace, images }: ControlPlaneSettings): IPki {
+export function createPki(engine: Construct, { certificates, namespace, images }: ControlPlaneSettings): IPki {
   const { host } = namespace;
-  return certificates.bind(engine, "pki", {
+  return certificates.create(engine, "pki", {
     namespace,
     keep: (what, value) => ClusterRecord.of(namespace).keep(what, value),
     readKeyPair(scope, id, secret, problem) {

@@ -15,11 +15,13 @@ export interface Snapshots {
   readonly volumes?: Readonly<Record<string, SecretOrConfigMap>>;
   readonly mounts?: Container["mounts"];
   /** What the pod must be allowed in its namespace on the host. */
-  readonly hostRules?: readonly IPolicyRule[];
+  readonly hostRules: readonly IPolicyRule[];
+  /** Whether the pod restores a running cluster itself, from the copy at `stagingKey`. */
+  readonly readsStagedCopy: boolean;
   /** The engine's own tool for a restore, which takes the backup's URL after these words. */
   readonly restoreCommand?: readonly string[];
-  /** Given if a new cluster can start from a backup. */
-  readonly firstStart?: FirstStart;
+  /** How a new cluster starts from a backup. An engine that cannot do that refuses `restoreFrom` here. */
+  firstStart(): FirstStart;
 }
 
 /** The steps between an engine's empty storage and its first answer. */

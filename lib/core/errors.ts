@@ -4,6 +4,7 @@ import { text } from "./terraform";
 
 /** Input that cannot work. Each problem names a property, its value and the fix. */
 export class ConfigError extends Error {
+  /** What tells it from other errors. */
   public override readonly name = "ConfigError";
 
   constructor(scope: IConstruct, problems: string | readonly string[]) {
@@ -70,4 +71,18 @@ export function planCheck(scope: IConstruct, condition: string, problem: string)
 export function choiceProblem(name: string, value: unknown, choices: readonly unknown[]): string | false {
   const quoted = choices.map((choice) => JSON.stringify(choice)).join(", ");
   return !choices.includes(value) && `${name} is ${JSON.stringify(value)}. Use one of ${quoted}.`;
+}
+
+/** The options behind a switch that takes `true`, `false` or options, if it is on. */
+export function switchedOptions<Options extends object>(
+  scope: IConstruct,
+  name: string,
+  value: boolean | Options,
+): Partial<Options> | undefined {
+  requireLiterals(scope, { [name]: value });
+  refuse(scope, [
+    (typeof value === "string" || typeof value === "number") &&
+      `${name} is ${JSON.stringify(value)}. Give true or false.`,
+  ]);
+  return value === true ? {} : value || undefined;
 }

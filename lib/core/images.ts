@@ -7,6 +7,7 @@ const KUBERNETES_IMAGES = ["apiServer", "controllerManager", "scheduler", "kubeP
 /** A reference's tag, before any digest. */
 const TAG = /^[^@]*:([^:/@]+)(@.*)?$/;
 
+/** Where a cluster's images come from. */
 export interface ImageOptions {
   /**
    * A registry, with an optional path, that takes the place of each image's own:
@@ -17,6 +18,7 @@ export interface ImageOptions {
   /**
    * Whole references for single images. They are used as given, mirror or not. The tags of `apiServer`,
    * `controllerManager`, `scheduler` and `kubeProxy` must begin with a release of the cluster's `kubernetesVersion`.
+   * @default - none
    */
   readonly overrides?: Partial<Images>;
 }

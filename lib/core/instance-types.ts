@@ -1,7 +1,6 @@
 /** What an instance type's name tells, for the decisions that synth must make. */
 import type { Architecture } from "../contracts/checksums";
 
-
 export interface InstanceSize {
   readonly cpus: number;
   readonly memoryGiB: number;

@@ -4,7 +4,6 @@ import type { IConstruct } from "constructs";
 /** The longest name that each kind of resource takes. */
 export const NAME_LIMITS = { loadBalancer: 32, helmRelease: 53, kubernetes: 63, role: 64 } as const;
 
-
 const HASH_LENGTH = 8;
 
 /**
@@ -36,7 +35,3 @@ export function iamName(scope: IConstruct, region: string): { name: string; life
   const name = `${uniqueName(scope, NAME_LIMITS.role - LONGEST_REGION)}-${region}`;
   return { name, lifecycle: { ignoreChanges: ["name"] } };
 }
-
-
-
-

@@ -2,6 +2,7 @@ import { S3Backend, type TerraformStack } from "cdktf";
 import { BUCKET_NAME } from "../contracts/names";
 import { refuse, requireLiterals } from "./errors";
 
+/** Where an `S3State` keeps a stack's state. */
 export interface S3StateProps {
   /** A bucket that exists already. Turn its versioning on. */
   readonly bucket: string;
@@ -15,7 +16,10 @@ export interface S3StateProps {
    * @default - none
    */
   readonly prefix?: string;
-  /** @default - S3's own key */
+  /**
+   * A customer key to encrypt with.
+   * @default - S3's own key
+   */
   readonly kmsKeyArn?: string;
 }
 

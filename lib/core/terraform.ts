@@ -17,7 +17,7 @@ const PLAIN_REFERENCE = /^\$\{([\w.[\]*-]+)\}$/;
 const NOT_LITERAL = /["\\\u0000-\u001f]|[$%](?=\{|$)/g;
 
 /** Whether cdktf could find a token of any type in a string. */
-export function mayHoldToken(value: string): boolean {
+function mayHoldToken(value: string): boolean {
   return ANY_TOKEN.test(value);
 }
 

@@ -1,7 +1,12 @@
 /** Checks of what users write as a Kubernetes version, or as the tag of an image that has one. */
 import { Annotations } from "cdktf";
 import type { IConstruct } from "constructs";
-import { DEFAULT_KUBERNETES_VERSION, KUBERNETES_RELEASES, type KubernetesVersion, minorOf } from "../contracts/versions";
+import {
+  DEFAULT_KUBERNETES_VERSION,
+  KUBERNETES_RELEASES,
+  type KubernetesVersion,
+  minorOf,
+} from "../contracts/versions";
 
 const VERSION = /^(\d+\.\d+)(\.(0|[1-9]\d*))?$/;
 /** A release's own tag, or that of a build of it, like `v1.36.4-fips`. */

@@ -6,7 +6,6 @@ import { AwsEnvironment } from "../core/stack";
 import { expr, listExpr } from "../core/terraform";
 import { IN_REGION_ONLY_ZONES, crossRegionZones } from "./cross-region";
 
-
 export interface EndpointServiceProps extends Omit<PrivateLinkTarget, "serviceName"> {
   readonly loadBalancerArn: string;
 }

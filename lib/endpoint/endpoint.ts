@@ -2,6 +2,7 @@ import { Lb } from "@cdktf/provider-aws/lib/lb";
 import { Route53Record } from "@cdktf/provider-aws/lib/route53-record";
 import { type ITerraformDependable, Token } from "cdktf";
 import { Construct } from "constructs";
+import type { PrivateLinkTarget } from "../contracts/handoff";
 import { DNS_NAME } from "../contracts/names";
 import { CLUSTER_TAG } from "../contracts/tags";
 import { refuse, requireLiterals } from "../core/errors";
@@ -9,17 +10,18 @@ import { NAME_LIMITS, uniqueName } from "../core/names";
 import { textMap } from "../core/terraform";
 import type { LoadBalancerSubnets } from "../host/types";
 import { cidrProblems } from "../network/cidr";
-import { type ISecurityGroup, type Peer, SecurityGroup } from "../network/security-group";
+import { type Peer, SecurityGroup } from "../network/security-group";
 import type { INetwork } from "../network/types";
 import type { HostNamespace } from "../workloads/host-namespace";
 import { EndpointService } from "./endpoint-service";
 import { PodTargets } from "./pod-targets";
 import { PrivateLink } from "./private-link";
-import type { EndpointRoute, IEndpoint, Listener } from "./types";
+import type { EndpointRoute, Listener } from "./types";
 
 /** It tells a name in a zone from an address, and from a single word. */
 const TOP_LEVEL_DOMAIN = /\.[a-z][^.]*$/;
 
+/** Who can reach an endpoint, and under what name. */
 export interface EndpointOptions {
   /**
    * Keeps the load balancer off the internet. Nodes then reach it over PrivateLink, which is billed hourly.
@@ -35,26 +37,42 @@ export interface EndpointOptions {
    * A name for the API in a Route 53 zone of this account. It is in the certificate and in kubeconfigs.
    * @default - the load balancer's own name
    */
-  readonly domain?: { readonly zoneId: string; readonly name: string };
-  /** Tags for the load balancer. */
+  readonly domain?: {
+    /** The hosted zone that gets the record. */
+    readonly zoneId: string;
+    /** The whole name, like `api.example.org`. */
+    readonly name: string;
+  };
+  /**
+   * Tags for the load balancer.
+   * @default - none
+   */
   readonly tags?: Readonly<Record<string, string>>;
 }
 
+/** What an `Endpoint` that stands alone is made from. */
 export interface EndpointProps extends EndpointOptions {
   /** Where the control plane's pods run. */
   readonly namespace: HostNamespace;
 }
 
 /** A network load balancer in the host's VPC that passes TLS through to a control plane's pods. */
-export class Endpoint extends Construct implements IEndpoint {
+export class Endpoint extends Construct {
+  /** The name that people use. */
   public readonly hostname: string;
+  /** `https://` and the hostname. */
   public readonly url: string;
+  /** Whether it is off the internet. */
   public readonly internal: boolean;
+  /** Every name that it answers under, for the control plane's certificate. */
   public readonly certificateNames: readonly string[];
+  /** The only zones whose pods it can send to. */
   public readonly zoneNames: string[];
   /** The name under PrivateLink. It is in the certificate from the start, so that sharing later reissues nothing. */
   public readonly privateHostname: string;
+  /** The resource, for what the props lack. */
   public readonly loadBalancer: Lb;
+  /** The load balancer's group, which holds the allow-list. */
   public readonly securityGroup: SecurityGroup;
   private readonly subnets: LoadBalancerSubnets;
   private readonly clients = new Map<string, Peer>();
@@ -114,10 +132,15 @@ export class Endpoint extends Construct implements IEndpoint {
     this.clients.set("clients", { cidrs: allowedCidrs ?? (internal ? host.vpcCidrs : ["0.0.0.0/0"]) });
   }
 
+  /**
+   * The name under which all nodes reach it, unless some come over PrivateLink. Read it at synth.
+   * @internal
+   */
   public get commonHostname(): string | undefined {
     return this.internal || this.endpointService ? undefined : this.loadBalancer.dnsName;
   }
 
+  /** Passes a port's TCP through to pods. Start them after what this returns. */
   public addListener(name: string, listener: Listener): readonly ITerraformDependable[] {
     const { namespace } = this.props;
     this.ports.push(listener.port);
@@ -144,8 +167,23 @@ export class Endpoint extends Construct implements IEndpoint {
     for (const port of this.ports) this.admit(name, peer, port);
   }
 
+  /** What a `PrivateLink` needs, for a network of that account and region. It makes the endpoint's service. */
+  public shareWith(consumer: {
+    /**
+     * The account that may connect.
+     * @default - only the endpoint's own
+     */
+    readonly account?: string;
+    /** The region that it connects from. */
+    readonly region: string;
+  }): PrivateLinkTarget {
+    this.service.allowRegion(consumer.region);
+    if (consumer.account !== undefined) this.service.allowAccount(consumer.account);
+    return this.service.target;
+  }
+
   /** The endpoint's PrivateLink service, made when first asked for. */
-  public get service(): EndpointService {
+  private get service(): EndpointService {
     return (this.endpointService ??= new EndpointService(this, "service", {
       loadBalancerArn: this.loadBalancer.arn,
       region: this.props.namespace.host.region,
@@ -158,14 +196,12 @@ export class Endpoint extends Construct implements IEndpoint {
   /**
    * Opens a way from nodes in a network of this account, once the listeners are added: over the internet from the
    * network's NAT addresses or, where either end is private, over PrivateLink.
+   * @internal
    */
-  public connect(name: string, network: INetwork, nodes: ISecurityGroup): EndpointRoute {
+  public connect(name: string, network: INetwork): EndpointRoute {
     const { natAddresses } = network;
     if (this.internal || natAddresses?.length === 0) {
-      this.service.allowRegion(network.region);
-      const link = new PrivateLink(this, `${name}-link`, { network, target: this.service.target });
-      link.allowFrom("nodes", nodes);
-      return link;
+      return new PrivateLink(this, `${name}-link`, { network, target: this.shareWith({ region: network.region }) });
     }
     if (this.props.allowedCidrs) {
       refuse(this, [

@@ -9,18 +9,24 @@ import { expr, listExpr } from "../core/terraform";
 import { type Peer, SecurityGroup } from "../network/security-group";
 import type { INetwork } from "../network/types";
 import { crossRegionZones } from "./cross-region";
-import type { EndpointRoute } from "./types";
 
+/** The two ends of a `PrivateLink`. */
 export interface PrivateLinkProps {
+  /** The VPC that gets the interface endpoint, in its private subnets. */
   readonly network: INetwork;
+  /** The service, from `Endpoint.shareWith` or from a handoff. */
   readonly target: PrivateLinkTarget;
 }
 
 /** The consuming side of PrivateLink: an interface endpoint in a network, under the cluster's private name. */
-export class PrivateLink extends Construct implements EndpointRoute {
+export class PrivateLink extends Construct {
+  /** @internal */
   public readonly kind = "privateLink";
+  /** The name under which the network reaches the API. */
   public readonly hostname: string;
+  /** The interface endpoint's group. It lets in only what `allowFrom` names. */
   public readonly securityGroup: SecurityGroup;
+  /** The interface endpoint. */
   public readonly resource: VpcEndpoint;
   private readonly record: Route53Record;
   private readonly ports: readonly number[];
@@ -73,6 +79,7 @@ export class PrivateLink extends Construct implements EndpointRoute {
     });
   }
 
+  /** What must exist before a client can get through. */
   public get ready(): readonly ITerraformDependable[] {
     return [this.record, ...this.securityGroup.rules];
   }

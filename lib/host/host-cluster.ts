@@ -5,7 +5,6 @@ import type { KubernetesProvider } from "@cdktf/provider-kubernetes/lib/provider
 import { Token } from "cdktf";
 import { Construct } from "constructs";
 import { refuse } from "../core/errors";
-import { synthShortcuts } from "../core/shortcuts";
 import { AwsEnvironment } from "../core/stack";
 import { expr, listExpr, mapExpr, text } from "../core/terraform";
 import { type HostConnection, connectToEks, hostProviders } from "./connection";
@@ -14,8 +13,12 @@ import { findLoadBalancerSubnets } from "./load-balancer-subnets";
 import * as needs from "./prerequisites";
 import type { IBackupStore, IHostCluster, LoadBalancerSubnets, PodAccess, StaticCredentials } from "./types";
 
+/** What can be said of any host. */
 export interface HostOptions {
-  /** @default - the AWS provider's */
+  /**
+   * The region that it runs in.
+   * @default - the AWS provider's
+   */
   readonly region?: string;
   /**
    * Where internet-facing load balancers stand. Control planes run only in these subnets' zones.
@@ -39,7 +42,9 @@ export interface HostOptions {
   readonly backupStore?: IBackupStore;
 }
 
+/** How `HostCluster.fromEks` finds a host, and signs in to it. */
 export interface EksHostOptions extends HostOptions {
+  /** The EKS cluster's name. */
   readonly clusterName: string;
   /**
    * A role to sign in to the cluster with.
@@ -51,10 +56,14 @@ export interface EksHostOptions extends HostOptions {
    * @default "vpc-cni"
    */
   readonly networkPolicy?: "vpc-cni" | "other";
-  /** @default - pods use EKS Pod Identity */
+  /**
+   * Keys through which pods assume their roles, on a cluster without Pod Identity.
+   * @default - pods use EKS Pod Identity
+   */
   readonly staticCredentials?: StaticCredentials;
 }
 
+/** How `HostCluster.fromKubeconfig` finds a host, and signs in to it. */
 export interface KubeconfigHostOptions extends HostOptions {
   /** The kubeconfig file: an absolute path, or one from `~`. */
   readonly path: string;
@@ -62,6 +71,7 @@ export interface KubeconfigHostOptions extends HostOptions {
   readonly context: string;
   /** The VPC that the host runs in. Its pods must have addresses of that VPC. */
   readonly vpcId: string;
+  /** Keys through which pods assume their roles. */
   readonly staticCredentials: StaticCredentials;
 }
 
@@ -74,7 +84,7 @@ const CONTROLLER_API = "elbv2.k8s.aws/v1beta1";
 const AUTO_MODE_API = "eks.amazonaws.com/v1";
 
 /** The cluster that runs control planes. It exists already: this configures providers for it, and checks it. */
-export class HostCluster extends Construct implements IHostCluster {
+export class HostCluster extends Construct {
   /** An EKS cluster. Wherever Terraform runs needs the AWS CLI, to sign in. */
   public static fromEks(scope: Construct, id: string, options: EksHostOptions): HostCluster {
     return new HostCluster(scope, id, options, (host) => {
@@ -120,14 +130,23 @@ export class HostCluster extends Construct implements IHostCluster {
     });
   }
 
+  /** A Kubernetes provider for the host, which your own resources can use too. */
   public readonly kubernetes: KubernetesProvider;
+  /** A Helm provider for it. */
   public readonly helm: HelmProvider;
+  /** Its region. */
   public readonly region: string;
+  /** The VPC that it runs in. */
   public readonly vpcId: string;
+  /** @internal */
   public readonly vpcCidrs: string[];
+  /** @internal */
   public readonly storageClass: string | undefined;
+  /** @internal */
   public readonly backupStore: IBackupStore | undefined;
+  /** @internal */
   public readonly podAccess: PodAccess;
+  /** @internal */
   public readonly targetGroups: IHostCluster["targetGroups"];
   private readonly subnets: Partial<Record<"public" | "private", LoadBalancerSubnets>> = {};
 
@@ -138,7 +157,6 @@ export class HostCluster extends Construct implements IHostCluster {
     describe: (host: HostCluster) => HostFacts,
   ) {
     super(scope, id);
-    using _ = synthShortcuts(this);
     this.region = options.region ?? AwsEnvironment.of(this).region;
     this.storageClass = options.storageClass;
     this.backupStore = options.backupStore;
@@ -169,6 +187,7 @@ export class HostCluster extends Construct implements IHostCluster {
     DeployedClusters.of(this);
   }
 
+  /** @internal */
   public loadBalancerSubnets(tier: "public" | "private"): LoadBalancerSubnets {
     return (this.subnets[tier] ??= findLoadBalancerSubnets(this, tier, this.options[`${tier}SubnetIds`]));
   }

@@ -10,7 +10,9 @@ import type { Subnets } from "../network/types";
  * cluster's namespace, so the keys are in its state.
  */
 export interface StaticCredentials {
+  /** The Secret's namespace. */
   readonly namespace: string;
+  /** The Secret's name. */
   readonly secretName: string;
   /** The IAM user that the keys belong to. */
   readonly principalArn: string;
@@ -25,7 +27,7 @@ export interface LoadBalancerSubnets extends Subnets {
   readonly cidrs: string[];
 }
 
-/** The cluster that runs control planes. */
+/** What the library reads of a `HostCluster`. */
 export interface IHostCluster extends IConstruct {
   readonly kubernetes: KubernetesProvider;
   readonly helm: HelmProvider;
@@ -44,9 +46,16 @@ export interface IHostCluster extends IConstruct {
 
 /** Where backups go: a `BackupStore`, or these facts about one that another app deploys. */
 export interface IBackupStore {
+  /** The bucket, which must be in the host's account. */
   readonly bucketName: string;
-  /** @default - the host's */
+  /**
+   * The bucket's region.
+   * @default - the host's
+   */
   readonly region?: string;
-  /** The customer key that the bucket encrypts with, if it has one. */
+  /**
+   * The customer key that the bucket encrypts with, if it has one.
+   * @default - it has none
+   */
   readonly kmsKeyArn?: string;
 }

@@ -1,19 +1,32 @@
 import { json } from "../core/terraform";
 
-/** IAM conditions: operator, then key, then value. */
-export type Conditions = Readonly<Record<string, Readonly<Record<string, string | readonly string[]>>>>;
-
 /** One statement of an IAM policy. */
 export interface PolicyStatement {
-  /** @default "Allow" */
+  /**
+   * Whether it allows or denies.
+   * @default "Allow"
+   */
   readonly effect?: "Allow" | "Deny";
+  /** Like `s3:GetObject`. */
   readonly actions: readonly string[];
-  /** Left out only in a trust policy. */
+  /**
+   * The ARNs that it applies to. They are left out only in a trust policy.
+   * @default - none
+   */
   readonly resources?: readonly string[];
-  /** Given only in a trust policy or a resource's own policy. */
+  /**
+   * Whom it applies to, in a trust policy or a resource's own policy.
+   * @default - whoever has the policy
+   */
   readonly principals?: Readonly<Partial<Record<"AWS" | "Service" | "Federated", string | readonly string[]>>>;
-  readonly conditions?: Conditions;
+  /**
+   * By operator, then key.
+   * @default - none
+   */
+  readonly conditions?: Readonly<Record<string, Readonly<Record<string, string | readonly string[]>>>>;
 }
+
+export type Conditions = NonNullable<PolicyStatement["conditions"]>;
 
 /** Something that can be given permissions. */
 export interface IGrantable {

@@ -1,109 +1,79 @@
 import { DataAwsIamRole } from "@cdktf/provider-aws/lib/data-aws-iam-role";
 import { DataAwsServicePrincipal } from "@cdktf/provider-aws/lib/data-aws-service-principal";
 import { IamRole } from "@cdktf/provider-aws/lib/iam-role";
-import { IamRolePolicy, type IamRolePolicyConfig } from "@cdktf/provider-aws/lib/iam-role-policy";
 import type { ITerraformDependable } from "cdktf";
 import { Construct } from "constructs";
 import { literalItems } from "../core/errors";
 import { NAME_LIMITS, iamName, uniqueName } from "../core/names";
 import { AwsEnvironment, oncePerStack } from "../core/stack";
 import { expr } from "../core/terraform";
+import { InlinePolicy } from "./inline-policy";
 import { type IGrantable, type PolicyStatement, policyDocument } from "./policy";
 
 /** An IAM role that grants can be added to. */
 export interface IRole extends IGrantable {
+  /** Its name. */
   readonly roleName: string;
+  /** Its ARN. */
   readonly roleArn: string;
   /** Depend on this to start after the role has all its grants, later ones too, and to end before it loses them. */
   readonly policy: ITerraformDependable;
 }
 
+/** The settings of a `Role`. */
 export interface RoleProps {
   /** Who may assume the role. */
   readonly trust: readonly PolicyStatement[];
-  /** @default - made from the construct's path and the region */
+  /**
+   * Its name in IAM.
+   * @default - made from the construct's path and the region
+   */
   readonly roleName?: string;
   /** The region that the role serves, which parts its name from those of the same app elsewhere. @default - the AWS provider's */
   readonly region?: string;
 }
 
-type PolicyName = Pick<IamRolePolicyConfig, "name" | "lifecycle">;
-
-/** Keeps a role's grants in one inline policy, which exists once there is a grant. */
-abstract class RoleBase extends Construct implements IRole {
-  public abstract readonly roleName: string;
-  public abstract readonly roleArn: string;
-  protected abstract readonly source: ITerraformDependable;
-  private readonly statements = new Map<string, PolicyStatement>();
-  private inline?: IamRolePolicy;
-
-  public get policy(): ITerraformDependable {
-    const latest = (): ITerraformDependable => this.inline ?? this.source;
-    return {
-      get fqn(): string {
-        return latest().fqn;
-      },
-    };
-  }
-
-  public addToPolicy(statement: PolicyStatement): void {
-    this.statements.set(JSON.stringify(statement), statement);
-    const policy = policyDocument([...this.statements.values()]);
-    this.inline ??= new IamRolePolicy(this, "policy", {
-      ...this.policyName(),
-      role: this.roleName,
-      policy,
-      dependsOn: [this.source],
-    });
-    this.inline.policy = policy;
-  }
-
-  protected policyName(): PolicyName {
-    return { name: uniqueName(this, NAME_LIMITS.role) };
-  }
-}
-
 /** An IAM role with no permissions but those granted to it. */
-export class Role extends RoleBase {
+export class Role extends Construct implements IRole {
   /** Uses a role that exists already. Grants go to an inline policy that this stack owns. */
   public static fromName(scope: Construct, id: string, roleName: string): IRole {
-    return new ImportedRole(scope, id, roleName);
+    const role = new Construct(scope, id);
+    const source = new DataAwsIamRole(role, "role", { name: roleName });
+    // The same app in another region may grant to this role too, and IAM would silently overwrite a namesake.
+    const policy = new InlinePolicy(role, roleName, source, () => iamName(role, AwsEnvironment.of(role).region));
+    return { roleName, roleArn: source.arn, policy, addToPolicy: (statement) => policy.add(statement) };
   }
 
+  /** Its name. */
   public readonly roleName: string;
+  /** Its ARN. */
   public readonly roleArn: string;
+  /** The resource, for what the props lack. */
   public readonly resource: IamRole;
-  protected readonly source: ITerraformDependable;
+  private readonly inline: InlinePolicy;
 
   constructor(scope: Construct, id: string, props: RoleProps) {
     super(scope, id);
     const { roleName: name, region } = props;
-    this.source = this.resource = new IamRole(this, "role", {
+    this.resource = new IamRole(this, "role", {
       ...(name === undefined ? iamName(this, region ?? AwsEnvironment.of(this).region) : { name }),
       assumeRolePolicy: policyDocument(props.trust),
     });
     this.roleName = this.resource.name;
     this.roleArn = this.resource.arn;
-  }
-}
-
-class ImportedRole extends RoleBase {
-  public readonly roleArn: string;
-  protected readonly source: DataAwsIamRole;
-
-  constructor(
-    scope: Construct,
-    id: string,
-    public readonly roleName: string,
-  ) {
-    super(scope, id);
-    this.source = new DataAwsIamRole(this, "role", { name: roleName });
-    this.roleArn = this.source.arn;
+    this.inline = new InlinePolicy(this, this.roleName, this.resource, () => ({
+      name: uniqueName(this, NAME_LIMITS.role),
+    }));
   }
 
-  /** The same app in another region may grant to this role too, and IAM would silently overwrite a namesake. */
-  protected override policyName(): PolicyName {
-    return iamName(this, AwsEnvironment.of(this).region);
+  /** Depend on this to start after the role has all its grants, later ones too, and to end before it loses them. */
+  public get policy(): ITerraformDependable {
+    return this.inline;
+  }
+
+  /** Grants the role something. Repeating a statement changes nothing. */
+  public addToPolicy(statement: PolicyStatement): void {
+    this.inline.add(statement);
   }
 }
 

@@ -1,4 +1,6 @@
+/** What the keeper may do in its namespace on the host. */
 import type { IPolicyRule } from "kubernetes-models/rbac.authorization.k8s.io/v1";
+import { BACKUP } from "../contracts/backups";
 import { IN_SERVICE_CONFIG_MAP, ROLLOUT_CONFIG_MAP } from "../contracts/keeper-settings";
 import { CONTROLLER_SECRET } from "../contracts/secrets";
 import { rule } from "../kubernetes/rbac";
@@ -10,6 +12,5 @@ export const KEEPER_HOST_RULES: readonly IPolicyRule[] = [
   rule("", ["secrets"], APPLY, [CONTROLLER_SECRET]),
   rule("", ["configmaps"], APPLY, [ROLLOUT_CONFIG_MAP]),
   rule("", ["configmaps"], ["get"], [IN_SERVICE_CONFIG_MAP]),
-  rule("batch", ["cronjobs"], ["get"], ["backup"]),
+  rule("batch", ["cronjobs"], ["get"], [BACKUP]),
 ];
-

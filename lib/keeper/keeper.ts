@@ -1,12 +1,18 @@
-import { Annotations, type ITerraformDependable } from "cdktf";
+import { Annotations, type ITerraformDependable, type TerraformResource } from "cdktf";
 import { Construct } from "constructs";
-import type { ChoreName, ChoreSettings, KeeperSettings, KubeconfigsSettings, NodeAccount, SecretLocation } from "../contracts/keeper-settings";
+import type {
+  ChoreName,
+  ChoreSettings,
+  KeeperSettings,
+  KubeconfigsSettings,
+  NodeAccount,
+  SecretLocation,
+} from "../contracts/keeper-settings";
 import { DNS_LABEL, SERVICE_ACCOUNT_FOLDER } from "../contracts/names";
 import type { KubernetesObject } from "../contracts/objects";
 import { CONTROLLER_SECRET, controllerFiles } from "../contracts/secrets";
-import type { Images } from "../contracts/versions";
 import type { IControlPlane } from "../control-plane/types";
-import { integerProblem, refuse, requireLiterals } from "../core/errors";
+import { refuse, requireLiterals } from "../core/errors";
 import { dependOn } from "../core/ordering";
 import { expr, json } from "../core/terraform";
 import type { Role } from "../identity/role";
@@ -18,38 +24,20 @@ import { Deployment } from "../workloads/replicated";
 import { KEEPER_HOST_RULES } from "./host-access";
 import { grantOnNodes } from "./node-account";
 import { ObjectList } from "./object-list";
+import type { KeeperPlan } from "./plan";
 import { KeeperProgram } from "./program";
-import { PublishedSecret, type PublishedSecretOptions } from "./published-secret";
+import { type KubeconfigOptions, PublishedSecret, type PublishedSecretOptions } from "./published-secret";
 import { RolloutCheck } from "./rollout-check";
 
 const NAME = "keeper";
 const SETTINGS_FOLDER = "/etc/keeper";
 const HEALTH_PORT = 8080;
-const HOUR = 3600;
 
-export interface KeeperOptions {
-  /**
-   * Objects to keep in the cluster. They are applied, updated, and deleted once no longer listed.
-   * @default - none
-   */
-  readonly manifests?: readonly KubernetesObject[];
-  /**
-   * How long a join token lasts, up to a day. The next one is published halfway through.
-   * @default 86400
-   */
-  readonly joinTokenLifetimeSeconds?: number;
-  /**
-   * How long disruption budgets may hold up a node that its group is removing, up to two hours.
-   * Terraform waits 40 minutes for a pool that is removed.
-   * @default 1200
-   */
-  readonly drainTimeoutSeconds?: number;
-}
-
-export interface KeeperProps extends KeeperOptions {
+export interface KeeperProps extends KeeperPlan {
   readonly namespace: HostNamespace;
-  readonly controlPlane: IControlPlane;
-  readonly images: Pick<Images, "keeper">;
+  readonly controlPlane: Pick<IControlPlane, "admin" | "objects" | "ready">;
+  /** The stock Node image. */
+  readonly image: string;
   /** The endpoint's URL, for the admin kubeconfig. */
   readonly url: string;
   /** The region of the cluster's nodes, where its secrets go. */
@@ -61,16 +49,6 @@ export interface KeeperProps extends KeeperOptions {
   readonly nodeRoleArn?: string;
 }
 
-export interface KubeconfigOptions extends PublishedSecretOptions {
-  /**
-   * The URL at which its readers reach the API.
-   * @default - the endpoint's
-   */
-  readonly server?: string;
-  /** @default "cluster-admin" */
-  readonly clusterRole?: string;
-}
-
 /** A volume with a kubeconfig in it. */
 export interface ControllerKubeconfig extends SecretOrConfigMap {
   /** The kubeconfig's name in the volume. */
@@ -79,7 +57,9 @@ export interface ControllerKubeconfig extends SecretOrConfigMap {
 
 /** The pod on the host that does what must happen inside a running cluster. */
 export class Keeper extends Construct {
+  /** @internal */
   public readonly deployment: Deployment;
+  /** @internal */
   public readonly program: KeeperProgram;
   /** What the cluster's own nodes join with. */
   public readonly joinSecret: PublishedSecret;
@@ -87,42 +67,32 @@ export class Keeper extends Construct {
   public readonly kubeconfig: PublishedSecret;
   /** Complete once every chore has succeeded with the current settings. */
   public readonly ready: ITerraformDependable;
+  /** @internal */
   public readonly nodeAccount: NodeAccount;
   private readonly namespaces: string[] = [];
   private readonly revision: string;
-  private verdict?: RolloutCheck;
+  private rolloutCheck?: RolloutCheck;
   private readonly objects = new ObjectList(this);
   private readonly joinSecrets: SecretLocation[] = [];
   private readonly kubeconfigs: KubeconfigsSettings[number][] = [];
   private readonly controllers: string[] = [];
   private readonly chores: Partial<ChoreSettings>;
 
+  /** @internal */
   constructor(
     scope: Construct,
     id: string,
     private readonly props: KeeperProps,
   ) {
     super(scope, id);
-    const {
-      namespace,
-      controlPlane,
-      manifests = [],
-      joinTokenLifetimeSeconds = 24 * HOUR,
-      drainTimeoutSeconds = 1200,
-    } = props;
-    requireLiterals(this, { joinTokenLifetimeSeconds });
-    refuse(this, [
-      integerProblem("joinTokenLifetimeSeconds", joinTokenLifetimeSeconds, 30, 24 * HOUR),
-      integerProblem("drainTimeoutSeconds", drainTimeoutSeconds, 0, 2 * HOUR),
-      !Array.isArray(manifests) && "manifests is not a list. Give a list of Kubernetes objects.",
-    ]);
-    if (joinTokenLifetimeSeconds < HOUR) {
+    const { namespace, controlPlane, manifests, joinTokenLifetimeSeconds, drainTimeoutSeconds } = props;
+    if (joinTokenLifetimeSeconds < 3600) {
       Annotations.of(this).addWarning(
         "joinTokenLifetimeSeconds is under an hour, which suits only a short trial: Secrets Manager takes about 100 values of a secret a day.",
       );
     }
 
-    this.program = new KeeperProgram(this, namespace, props.images.keeper, controlPlane.admin);
+    this.program = new KeeperProgram(this, namespace, props.image, controlPlane.admin);
     this.nodeAccount = { region: props.region, roleArn: props.nodeRoleArn };
     this.chores = {
       objects: { file: `${SETTINGS_FOLDER}/objects`, namespaces: this.namespaces },
@@ -160,7 +130,7 @@ export class Keeper extends Construct {
       volumes: { ...this.program.volumes, settings: volume },
       dependsOn: [...controlPlane.ready, ...hostAccess(this, namespace, NAME, KEEPER_HOST_RULES)],
     });
-    const latest = (): ITerraformDependable => this.verdict?.resource ?? this.deployment.resource;
+    const latest = (): ITerraformDependable => this.rolloutCheck?.resource ?? this.deployment.resource;
     this.ready = {
       get fqn(): string {
         return latest().fqn;
@@ -174,17 +144,28 @@ export class Keeper extends Construct {
     this.addManifests(manifests);
   }
 
-  /** The keeper's IAM role, for a chore's grants. */
+  /** Its Deployment on the host. */
+  public get resource(): TerraformResource {
+    return this.deployment.resource;
+  }
+
+  /** Its IAM role. */
   public get role(): Role {
     return this.deployment.role;
   }
 
-  /** Every object so far. */
+  /**
+   * Every object so far.
+   * @internal
+   */
   public get allObjects(): readonly KubernetesObject[] {
     return this.objects.items;
   }
 
-  /** Applies objects that a part of the library needs. A namespace that they lack is made, and never deleted. */
+  /**
+   * Applies objects that a part of the library needs. A namespace that they lack is made, and never deleted.
+   * @internal
+   */
   public addObjects(objects: readonly KubernetesObject[]): void {
     this.objects.add(objects);
     for (const { namespace } of objects.map(({ metadata }) => metadata)) {
@@ -192,16 +173,27 @@ export class Keeper extends Construct {
     }
   }
 
-  /** Applies a user's objects. The API may refuse those, so from the first of them on a deploy asks for the reason. */
+  /**
+   * Applies a user's objects. The API may refuse those, so from the first of them on a deploy asks for the reason.
+   * @internal
+   */
   public addManifests(manifests: readonly KubernetesObject[]): void {
     this.objects.add(manifests);
-    if (manifests.length === 0 || this.verdict) return;
+    if (manifests.length === 0 || this.rolloutCheck) return;
     this.addChore("verdict", {});
     const { deployment, program, revision } = this;
-    this.verdict = new RolloutCheck(this, "verdict", { namespace: this.props.namespace, deployment, program, revision });
+    this.rolloutCheck = new RolloutCheck(this, "verdict", {
+      namespace: this.props.namespace,
+      deployment,
+      program,
+      revision,
+    });
   }
 
-  /** Publishes one more join secret, with tokens of its own. Removing it deletes them. */
+  /**
+   * Publishes one more join secret, with tokens of its own. Removing it deletes them.
+   * @internal
+   */
   public addJoinSecret(name: string, options: PublishedSecretOptions = {}): PublishedSecret {
     const secret = this.publish("join", name, options);
     this.joinSecrets.push({ name, secretArn: secret.secretArn, region: secret.region });
@@ -216,7 +208,10 @@ export class Keeper extends Construct {
     return secret;
   }
 
-  /** Makes a service account in `kube-system`, and a kubeconfig with which a pod on the host acts as it. */
+  /**
+   * Makes a service account in `kube-system`, and a kubeconfig with which a pod on the host acts as it.
+   * @internal
+   */
   public controllerKubeconfig(account: string): ControllerKubeconfig {
     this.addObjects([serviceAccount(account)]);
     if (!this.controllers.includes(account)) this.controllers.push(account);
@@ -231,7 +226,10 @@ export class Keeper extends Construct {
     };
   }
 
-  /** Turns a chore on. Its settings are read at synth, so a list in them may still grow. */
+  /**
+   * Turns a chore on. Its settings are read at synth, so a list in them may still grow.
+   * @internal
+   */
   public addChore<Name extends ChoreName>(
     name: Name,
     settings: ChoreSettings[Name],

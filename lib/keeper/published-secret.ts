@@ -5,10 +5,23 @@ import { secretName } from "../contracts/secrets";
 import { CLUSTER_TAG } from "../contracts/tags";
 import { type IGrantable, type PolicyStatement, policyDocument } from "../identity/policy";
 import { SecretReference } from "../identity/secret";
-import type { IJoinSecret } from "../nodes/join-contract";
 
-export interface PublishedSecretOptions {
-  /** @default - the region of the cluster's nodes */
+/** A kubeconfig that the keeper publishes, and the secret that holds it. */
+export interface KubeconfigOptions {
+  /**
+   * The URL at which its readers reach the API.
+   * @default - the endpoint's
+   */
+  readonly server?: string;
+  /**
+   * What its holders may do, in the whole cluster.
+   * @default "cluster-admin"
+   */
+  readonly clusterRole?: string;
+  /**
+   * The secret's region.
+   * @default - the region of the cluster's nodes
+   */
   readonly region?: string;
   /**
    * The ARN of a customer key, which readers in another account need.
@@ -22,6 +35,8 @@ export interface PublishedSecretOptions {
   readonly policy?: readonly PolicyStatement[];
 }
 
+export type PublishedSecretOptions = Pick<KubeconfigOptions, "region" | "kmsKeyArn" | "policy">;
+
 export interface PublishedSecretProps extends PublishedSecretOptions {
   readonly clusterName: string;
   readonly kind: "join" | "kubeconfig";
@@ -33,13 +48,18 @@ export interface PublishedSecretProps extends PublishedSecretOptions {
 const DESCRIPTIONS = { join: "The CA certificate and a join token", kubeconfig: "A kubeconfig" };
 
 /** A secret that Terraform makes empty and the keeper fills, so that its value is in no state. */
-export class PublishedSecret extends Construct implements IJoinSecret {
+export class PublishedSecret extends Construct {
+  /** Its ARN. */
   public readonly secretArn: string;
+  /** Its region. */
   public readonly region: string;
+  /** The resource, for what the options lack. */
   public readonly resource: SecretsmanagerSecret;
+  /** Its resource policy, if it was given one. */
   public readonly policy?: SecretsmanagerSecretPolicy;
   private readonly reference: SecretReference;
 
+  /** @internal */
   constructor(scope: Construct, id: string, props: PublishedSecretProps) {
     super(scope, id);
     const { clusterName, kind, region, policy } = props;
@@ -71,6 +91,7 @@ export class PublishedSecret extends Construct implements IJoinSecret {
     return this.reference.readCommand;
   }
 
+  /** Lets a role read the value. */
   public grantRead(grantee: IGrantable): void {
     this.reference.grantRead(grantee);
   }

@@ -2,13 +2,13 @@ import type { Release } from "@cdktf/provider-helm/lib/release";
 import type { ITerraformDependable } from "cdktf";
 import { Construct } from "constructs";
 import { IN_SERVICE_CONFIG_MAP, type TeardownSettings } from "../contracts/keeper-settings";
-import { choiceProblem, integerProblem, refuse, requireLiterals } from "../core/errors";
 import { dependOn } from "../core/ordering";
 import { json } from "../core/terraform";
 import type { Manifest } from "../kubernetes/objects";
 import type { HostNamespace } from "../workloads/host-namespace";
 import { type Pod, podTemplate, runOnce } from "../workloads/pod-template";
 import type { Keeper } from "./keeper";
+import type { TeardownPlan } from "./plan";
 
 /** Of a hook that fails, Helm and Terraform print only the name. */
 const JOB_NAME = "teardown-unfinished--run-virtual-clusters-sweep";
@@ -16,20 +16,7 @@ const IN_SERVICE_FOLDER = "/etc/in-service";
 /** For the pod to be scheduled and its image pulled. */
 const START_SECONDS = 180;
 
-export interface TeardownOptions {
-  /**
-   * Whether a destroy first removes the load balancers and `Delete`-policy volumes that the cluster made.
-   * @default true
-   */
-  readonly enabled?: boolean;
-  /**
-   * How long that may take. A volume on a dead node needs over six minutes.
-   * @default 600
-   */
-  readonly timeoutSeconds?: number;
-}
-
-export interface TeardownProps extends TeardownOptions {
+export interface TeardownProps extends TeardownPlan {
   readonly namespace: HostNamespace;
   readonly keeper: Keeper;
 }
@@ -40,17 +27,12 @@ export class Teardown extends Construct {
 
   constructor(scope: Construct, id: string, props: TeardownProps) {
     super(scope, id);
-    const { namespace, keeper, enabled = true, timeoutSeconds = 600 } = props;
-    requireLiterals(this, { enabled, timeoutSeconds });
-    refuse(this, [
-      choiceProblem("enabled", enabled, [true, false]),
-      integerProblem("timeoutSeconds", timeoutSeconds, 10, 7200),
-    ]);
+    const { namespace, keeper, enabled, timeoutSeconds } = props;
     keeper.addChore("volumeTags", keeper.nodeAccount);
     keeper.addChore("resume", {});
 
     // The release stays when this is turned off, since removing it is what runs the hook.
-    this.release = namespace.addObjects(this, "teardown", enabled ? [hook(props, timeoutSeconds)] : []);
+    this.release = namespace.addObjects(this, "teardown", enabled ? [hook(props)] : []);
     this.release.timeout = timeoutSeconds + START_SECONDS + 30;
     this.runBeforeRemovalOf([keeper.ready]);
 
@@ -71,7 +53,7 @@ export class Teardown extends Construct {
   }
 }
 
-function hook({ namespace, keeper }: TeardownProps, timeoutSeconds: number): Manifest {
+function hook({ namespace, keeper, timeoutSeconds }: TeardownProps): Manifest {
   const { program, deployment } = keeper;
   const settings: TeardownSettings = {
     ...keeper.nodeAccount,

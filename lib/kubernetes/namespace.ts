@@ -2,7 +2,6 @@ import type { ITerraformDependable } from "cdktf";
 import type { Construct } from "constructs";
 import type { KubernetesObject } from "../contracts/objects";
 
-
 /** A Secret or ConfigMap in a cluster's namespace on the host, as a pod mounts it. */
 export interface SecretOrConfigMap {
   readonly kind: "Secret" | "ConfigMap";

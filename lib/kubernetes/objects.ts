@@ -4,14 +4,43 @@ import type { ICronJob, IJob } from "kubernetes-models/batch/v1";
 import type { IEndpointSlice } from "kubernetes-models/discovery.k8s.io/v1";
 import type { INetworkPolicy } from "kubernetes-models/networking.k8s.io/v1";
 import type { IPodDisruptionBudget } from "kubernetes-models/policy/v1";
-import type { IClusterRole, IClusterRoleBinding, IRole, IRoleBinding } from "kubernetes-models/rbac.authorization.k8s.io/v1";
+import type {
+  IClusterRole,
+  IClusterRoleBinding,
+  IRole,
+  IRoleBinding,
+} from "kubernetes-models/rbac.authorization.k8s.io/v1";
 import type { ICSIDriver, IStorageClass } from "kubernetes-models/storage.k8s.io/v1";
-import type { IConfigMap, INamespace, IPersistentVolumeClaim, ISecret, IService, IServiceAccount } from "kubernetes-models/v1";
+import type {
+  IConfigMap,
+  INamespace,
+  IPersistentVolumeClaim,
+  ISecret,
+  IService,
+  IServiceAccount,
+} from "kubernetes-models/v1";
 
 export type BuiltInObject =
-  | IClusterRole | IClusterRoleBinding | IConfigMap | ICronJob | ICSIDriver | IDaemonSet | IDeployment | IEndpointSlice | IJob
-  | INamespace | INetworkPolicy | IPersistentVolumeClaim | IPodDisruptionBudget | IRole | IRoleBinding | ISecret | IService
-  | IServiceAccount | IStatefulSet | IStorageClass;
+  | IClusterRole
+  | IClusterRoleBinding
+  | IConfigMap
+  | ICronJob
+  | ICSIDriver
+  | IDaemonSet
+  | IDeployment
+  | IEndpointSlice
+  | IJob
+  | INamespace
+  | INetworkPolicy
+  | IPersistentVolumeClaim
+  | IPodDisruptionBudget
+  | IRole
+  | IRoleBinding
+  | ISecret
+  | IService
+  | IServiceAccount
+  | IStatefulSet
+  | IStorageClass;
 
 type Named<T> = T extends BuiltInObject ? Pick<T, keyof T> & { readonly metadata: { readonly name: string } } : never;
 

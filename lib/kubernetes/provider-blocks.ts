@@ -28,7 +28,18 @@ const NAMES_BY_KIND: Partial<Record<BuiltInObject["kind"], Names>> = {
 };
 
 /** Fields whose keys are data. */
-const MAPS = new Set(["annotations", "binaryData", "data", "labels", "limits", "matchLabels", "nodeSelector", "parameters", "requests", "stringData"]);
+const MAPS = new Set([
+  "annotations",
+  "binaryData",
+  "data",
+  "labels",
+  "limits",
+  "matchLabels",
+  "nodeSelector",
+  "parameters",
+  "requests",
+  "stringData",
+]);
 
 class IpBlocks {
   constructor(public readonly cidrs: string[]) {}
@@ -43,7 +54,8 @@ export function resourceType({ kind }: BuiltInObject): string {
   return `kubernetes${snakeCase(kind)}_v1`;
 }
 
-export function providerBlocks({ apiVersion: _, kind, ...fields }: BuiltInObject): Record<string, unknown> {
+export function providerBlocks(object: BuiltInObject): Record<string, unknown> {
+  const { apiVersion: _, kind, ...fields } = object;
   const isMap = (field: string): boolean => MAPS.has(field) || (kind === "Service" && field === "selector");
 
   function block(source: object): Record<string, unknown> {

@@ -10,6 +10,7 @@ import { cidrProblem } from "./cidr";
 import { ANYWHERE, NODE_PORTS, type Port } from "./ports";
 import { portProblems } from "./security-group";
 
+/** One rule of a network ACL. */
 export type AclRule = Port & {
   readonly action: "allow" | "deny";
   /** The other end: the source of what comes in, the destination of what goes out. */
@@ -18,7 +19,15 @@ export type AclRule = Port & {
 
 /** Rules in order: the first that matches decides. Ports are those that a packet goes to. */
 export interface AclOptions {
+  /**
+   * Rules for what comes in.
+   * @default - only what a cluster needs, and replies
+   */
   readonly inbound?: readonly AclRule[];
+  /**
+   * Rules for what goes out.
+   * @default - only what a cluster needs, HTTPS, and replies
+   */
   readonly outbound?: readonly AclRule[];
 }
 

@@ -6,24 +6,18 @@ import { choiceProblem, refuse } from "../core/errors";
 import { NAME_LIMITS, uniqueName } from "../core/names";
 import { AwsEnvironment } from "../core/stack";
 import { Role, trustService } from "../identity/role";
+import type { NetworkProps } from "./props";
 import type { INetwork } from "./types";
 
 const RETENTION_DAYS = [
   1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180, 365, 400, 545, 731, 1096, 1827, 2192, 2557, 2922, 3288, 3653,
 ];
 
-export interface FlowLogOptions {
-  /** @default "ALL" */
-  readonly traffic?: "ALL" | "ACCEPT" | "REJECT";
-  /** One of the periods that CloudWatch Logs offers. @default 365 */
-  readonly retentionDays?: number;
-}
-
 /** Sends a VPC's flow logs to a CloudWatch log group of their own. */
 export class FlowLogs extends Construct {
   public readonly logGroup: CloudwatchLogGroup;
 
-  constructor(scope: Construct, id: string, network: INetwork, options: FlowLogOptions) {
+  constructor(scope: Construct, id: string, network: INetwork, options: NonNullable<NetworkProps["flowLogs"]>) {
     super(scope, id);
     const { region, vpcId } = network;
     const { traffic = "ALL", retentionDays = 365 } = options;

@@ -8,18 +8,28 @@ import { expr, listExpr, numberExpr } from "../core/terraform";
 import { cidrProblem } from "./cidr";
 import type { INetwork, Subnets } from "./types";
 
+/** What `Network.fromAttributes` must know of a VPC. */
 export interface NetworkAttributes {
+  /** The VPC's id. */
   readonly vpcId: string;
   /** The VPC's range, which pod and service ranges must keep clear of. */
   readonly cidr: string;
   /** Subnet ids by tier. Nodes run in `private` unless their pool names another. */
-  readonly subnetIds: { readonly private: string[]; readonly [tier: string]: string[] };
+  readonly subnetIds: {
+    /** The tier that every network has. */
+    readonly private: string[];
+    readonly [tier: string]: string[];
+  };
   /**
-   * The public addresses that the private subnets leave from, or `[]` if they have no way out.
-   * An endpoint with an allow-list needs them.
+   * The public addresses that the private subnets leave from, or `[]` if they have no way out. An endpoint with an
+   * allow-list needs them.
+   * @default - there is a way out, from addresses that are not known
    */
   readonly natAddresses?: readonly string[];
-  /** @default - the AWS provider's */
+  /**
+   * The VPC's region.
+   * @default - the AWS provider's
+   */
   readonly region?: string;
 }
 

@@ -11,11 +11,11 @@ import { ConfigError, choiceProblem, integerProblem, planCheck, refuse, requireL
 import { NAME_LIMITS, uniqueName } from "../core/names";
 import { AwsEnvironment } from "../core/stack";
 import { expr } from "../core/terraform";
-import type { AclOptions } from "./acl";
 import { LAST_SLOT, MAX_ZONES, PUBLIC_SLOT, VPC_PREFIX, privateSubnetCidr, smallSubnetCidr } from "./address-plan";
 import { cidrProblem } from "./cidr";
-import { type FlowLogOptions, FlowLogs } from "./flow-logs";
+import { FlowLogs } from "./flow-logs";
 import { ImportedNetwork, type NetworkAttributes } from "./imported-network";
+import type { NetworkProps, TierOptions } from "./props";
 import { ServiceEndpoints } from "./service-endpoints";
 import { type RouteTarget, SubnetTier } from "./subnet-tier";
 import type { Egress, INetwork } from "./types";
@@ -28,43 +28,6 @@ export const SUBNET_ROLE_TAGS = { public: "kubernetes.io/role/elb", private: "ku
 /** Zones that EKS does not run in, and that lack most current instance types. */
 const LIMITED_ZONES = ["use1-az3", "usw1-az2", "cac1-az3"];
 
-export interface NetworkProps {
-  /**
-   * From /16 to /20. A /16 gives each zone 8,187 private addresses.
-   * @default "10.0.0.0/16"
-   */
-  readonly cidr?: string;
-  /**
-   * How many availability zones to span, up to 6. Raising it moves nothing.
-   * @default 2
-   */
-  readonly zones?: number;
-  /**
-   * One NAT gateway for the VPC, one in each zone so that no zone depends on another, or none. Each is billed hourly.
-   * @default "single"
-   */
-  readonly nat?: "single" | "perZone" | "none";
-  /**
-   * AWS services to reach through interface endpoints, such as `ecr.api`. Each is billed hourly in each zone.
-   * A list takes the default's place: without NAT, nodes cannot join unless they reach `secretsmanager`.
-   * @default - none; without NAT, those that joining and Session Manager need
-   */
-  readonly serviceEndpoints?: readonly string[];
-  /** @default - no flow logs */
-  readonly flowLogs?: FlowLogOptions;
-  /** @default - the AWS provider's */
-  readonly region?: string;
-}
-
-export interface TierOptions {
-  /** The tier's place in the network's range, from 1 to 7. As each has its own, tiers come and go and move no other. */
-  readonly slot: number;
-  /** @default - "nat" if the network has a NAT gateway, else "none" */
-  readonly egress?: Egress;
-  /** @default - the VPC's default ACL, which lets everything pass */
-  readonly acl?: AclOptions;
-}
-
 /** A VPC with a public and a private subnet in each zone. */
 export class Network extends Construct implements INetwork {
   /** Uses a VPC that exists already. */
@@ -72,13 +35,21 @@ export class Network extends Construct implements INetwork {
     return new ImportedNetwork(scope, id, attributes);
   }
 
+  /** The VPC's id. */
   public readonly vpcId: string;
+  /** Its region. */
   public readonly region: string;
+  /** Its IPv4 range. */
   public readonly cidr: string;
+  /** The public addresses that private subnets leave from. */
   public readonly natAddresses: readonly string[];
+  /** The resource, for what the props lack. */
   public readonly vpc: Vpc;
+  /** Where the public subnets' default route leads. */
   public readonly internetGateway: InternetGateway;
+  /** None, one, or one for each zone. */
   public readonly natGateways: readonly NatGateway[];
+  /** The gateway endpoint that keeps S3's traffic off NAT. */
   public readonly s3Endpoint: VpcEndpoint;
   private readonly zoneIds: readonly string[];
   private readonly services: ITerraformDependable[] = [];
@@ -148,10 +119,12 @@ export class Network extends Construct implements INetwork {
     if (props.flowLogs) new FlowLogs(this, "flow-logs", this, props.flowLogs);
   }
 
+  /** The prefix list of S3's addresses, for a security group's rule. */
   public get s3PrefixListId(): string {
     return this.s3Endpoint.prefixListId;
   }
 
+  /** What must exist before an instance launches, and must outlive it. */
   public get ready(): readonly ITerraformDependable[] {
     return [...[...this.tiers.values()].flatMap((tier) => tier.ready), ...this.services];
   }
@@ -183,6 +156,7 @@ export class Network extends Construct implements INetwork {
     return tier;
   }
 
+  /** A tier by its name: `private`, `public`, or one that `addTier` added. */
   public subnets(tier: string): SubnetTier {
     const subnets = this.tiers.get(tier);
     if (subnets) return subnets;

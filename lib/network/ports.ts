@@ -1,4 +1,3 @@
-
 export const ANYWHERE = { cidr: "0.0.0.0/0" };
 
 /** What nodes say to each other: flannel's overlay, and the scraping of kubelets. */

@@ -1,6 +1,9 @@
 import { SecurityGroup as SecurityGroupResource } from "@cdktf/provider-aws/lib/security-group";
 import { VpcSecurityGroupEgressRule } from "@cdktf/provider-aws/lib/vpc-security-group-egress-rule";
-import { VpcSecurityGroupIngressRule, type VpcSecurityGroupIngressRuleConfig } from "@cdktf/provider-aws/lib/vpc-security-group-ingress-rule";
+import {
+  VpcSecurityGroupIngressRule,
+  type VpcSecurityGroupIngressRuleConfig,
+} from "@cdktf/provider-aws/lib/vpc-security-group-ingress-rule";
 import { type ITerraformDependable, TerraformIterator } from "cdktf";
 import { Construct } from "constructs";
 import { choiceProblem, hasToken, integerProblem, refuse, requireLiterals } from "../core/errors";
@@ -11,7 +14,9 @@ import type { Port } from "./ports";
 
 const DESCRIPTION = /^[\w .:/()#,@[\]+=&;{}!$*-]{1,255}$/;
 
+/** A `SecurityGroup`, or the id of one that exists. */
 export interface ISecurityGroup {
+  /** Its id. */
   readonly securityGroupId: string;
 }
 
@@ -19,11 +24,21 @@ export interface ISecurityGroup {
 export type Peer =
   ISecurityGroup | { readonly cidr: string } | { readonly cidrs: string[] } | { readonly prefixListId: string };
 
-
+/** The settings of a `SecurityGroup`. */
 export interface SecurityGroupProps {
-  readonly network: { readonly vpcId: string; readonly region: string };
+  /** The VPC that it is in, such as a `Network`. */
+  readonly network: {
+    /** The VPC's id. */
+    readonly vpcId: string;
+    /** Its region. */
+    readonly region: string;
+  };
   /** AWS replaces a group whose description changes. */
   readonly description: string;
+  /**
+   * Tags for the group.
+   * @default - only its name
+   */
   readonly tags?: Readonly<Record<string, string>>;
 }
 
@@ -32,7 +47,9 @@ export interface SecurityGroupProps {
  * alone the rules that Kubernetes controllers add.
  */
 export class SecurityGroup extends Construct implements ISecurityGroup {
+  /** The resource, for what the props lack. */
   public readonly resource: SecurityGroupResource;
+  /** Its id. */
   public readonly securityGroupId: string;
   /** The rules so far. */
   public readonly rules: ITerraformDependable[] = [];

@@ -38,7 +38,9 @@ export interface TierZone {
 
 /** A subnet in each zone, each with a route table of its own, so that a zone's gateway can change in place. */
 export class SubnetTier extends Construct implements Subnets {
+  /** The resources, one for each zone. */
   public readonly subnets: Subnet[] = [];
+  /** Their route tables, in the same order. */
   public readonly routeTables: RouteTable[] = [];
   /** The routes and associations that make the subnets usable. */
   public readonly ready: ITerraformDependable[] = [];
@@ -46,6 +48,7 @@ export class SubnetTier extends Construct implements Subnets {
   private readonly zones: Construct[] = [];
   private readonly destinations = new Set<string>();
 
+  /** @internal */
   constructor(
     scope: Construct,
     id: string,
@@ -117,14 +120,17 @@ export class SubnetTier extends Construct implements Subnets {
     return acl;
   }
 
-  public get egress(): Egress | undefined {
+  /** Where the default route leads, unless it is one of your own. */
+  public get egress(): Subnets["egress"] {
     return this.defaultRoute;
   }
 
+  /** The subnets' ids. */
   public get ids(): string[] {
     return this.subnets.map((subnet) => subnet.id);
   }
 
+  /** Their zones' ids, in the same order. */
   public get zoneIds(): string[] {
     return this.subnets.map((subnet) => subnet.availabilityZoneId);
   }

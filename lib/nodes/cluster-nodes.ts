@@ -1,7 +1,8 @@
 import { Construct } from "constructs";
 import { API_PORT } from "../contracts/ports";
 import { clusterTags } from "../contracts/tags";
-import { ConfigError, choiceProblem, refuse, requireLiterals } from "../core/errors";
+import { choiceProblem, refuse, requireLiterals } from "../core/errors";
+import type { EndpointRoute } from "../endpoint/types";
 import { ANYWHERE, NODE_PORTS, type Port } from "../network/ports";
 import { type Peer, SecurityGroup } from "../network/security-group";
 import type { INetwork } from "../network/types";
@@ -17,6 +18,7 @@ const BETWEEN_NODES: Readonly<Record<ClusterNodesProps["cni"], Record<string, Po
   none: { all: { protocol: "all" } },
 };
 
+/** What holds for all of a cluster's pools and machines. */
 export interface ClusterNodesOptions {
   /**
    * What nodes and their pods may dial, beside each other: anything; HTTPS and the control plane's ports, anywhere;
@@ -24,89 +26,76 @@ export interface ClusterNodesOptions {
    * @default "all"
    */
   readonly outbound?: "all" | "https" | "vpc";
-  /** Where all pools and machines get their software, unless they say otherwise. */
+  /**
+   * Where all pools and machines get their software, unless they say otherwise.
+   * @default - the pinned releases, from their projects
+   */
   readonly software?: NodePoolOptions["software"];
 }
 
 export interface ClusterNodesProps extends ClusterNodesOptions {
-  readonly clusterName: string;
   readonly network: INetwork;
   readonly cni: "flannel" | "none";
+  readonly route: EndpointRoute;
+  /** The route gives the rest. */
+  readonly contract: Omit<JoinContract, "route" | "hostname">;
+  /** Told of each pool. */
+  readonly onPool?: (pool: NodePool) => void;
 }
 
 /** The nodes of one cluster in one network. */
 export class ClusterNodes extends Construct {
+  /** The VPC that they run in. */
   public readonly network: INetwork;
   /** The one group with the cluster's tag, which the cloud controller opens to load balancers. */
   public readonly securityGroup: SecurityGroup;
+  /** What a `NodePool` needs to join this cluster. */
+  public readonly contract: JoinContract;
   private readonly added: NodePool[] = [];
-  private readonly listeners: ((pool: NodePool) => void)[] = [];
-  private bound?: JoinContract;
   private registry?: MachineRegistry;
 
+  /** @internal */
   constructor(
     scope: Construct,
     id: string,
     private readonly props: ClusterNodesProps,
   ) {
     super(scope, id);
-    const { network, outbound = "all" } = props;
+    const { network, route, contract, outbound = "all" } = props;
     requireLiterals(this, { outbound });
-    refuse(this, [choiceProblem("outbound", outbound, ["all", "https", "vpc"])]);
+    refuse(this, [
+      choiceProblem("outbound", outbound, ["all", "https", "vpc"]),
+      outbound === "vpc" &&
+        route.kind !== "privateLink" &&
+        `outbound "vpc" leaves nodes no way to an endpoint on the internet. Make the endpoint internal, or use "https".`,
+    ]);
 
     this.network = network;
     const group = (this.securityGroup = new SecurityGroup(this, "security", {
       network,
       description: "Nodes of a cluster",
-      tags: clusterTags(props.clusterName),
+      tags: clusterTags(contract.clusterName),
     }));
-    if (outbound === "all") group.allowTo("anywhere", ANYWHERE, { protocol: "all" });
+    route.allowFrom?.("nodes", group);
+    this.contract = { ...contract, route, hostname: route.hostname, ready: [...route.ready, ...contract.ready] };
+    this.allowOutbound(outbound);
     this.connect("nodes", group);
   }
 
-  /** Says how nodes join. It comes after the constructor, since the way to the endpoint needs the security group. */
-  public bind(contract: JoinContract): void {
-    this.bound = contract;
-    const { outbound = "all" } = this.props;
-    if (outbound === "all") return;
-    refuse(this, [
-      outbound === "vpc" &&
-        contract.route.kind !== "privateLink" &&
-        `outbound "vpc" leaves nodes no way to an endpoint on the internet. Make the endpoint internal, or use "https".`,
-    ]);
-    const peer = outbound === "vpc" ? { cidr: this.network.cidr } : ANYWHERE;
-    for (const port of new Set([API_PORT, ...contract.forwards.map((forward) => forward.endpointPort)])) {
-      this.securityGroup.allowTo(`tcp-${port}`, peer, { protocol: "tcp", port });
-    }
-    // ECR serves image layers from S3.
-    const { s3PrefixListId: prefixListId } = this.network;
-    if (outbound === "vpc" && prefixListId)
-      this.securityGroup.allowTo("s3", { prefixListId }, { protocol: "tcp", port: 443 });
-  }
-
-  public get contract(): JoinContract {
-    if (!this.bound) throw new ConfigError(this, "the nodes have no cluster to join yet. Call bind first.");
-    return this.bound;
-  }
-
+  /** The pools so far. */
   public get pools(): readonly NodePool[] {
     return this.added;
   }
 
+  /** Adds EC2 instances that join the cluster. */
   public addNodePool(id: string, options: NodePoolOptions): NodePool {
     const { contract, network, securityGroup } = this;
     const childId = this.freeId("pool", id);
     const { software = this.props.software } = options;
     const pool = new NodePool(this, childId, { ...options, software, poolName: id, contract, network, securityGroup });
     this.added.push(pool);
-    for (const listener of this.listeners) listener(pool);
+    this.props.onPool?.(pool);
     return pool;
-  }
-
-  /** Calls the listener with each pool, those that come later too. */
-  public onPool(listener: (pool: NodePool) => void): void {
-    this.listeners.push(listener);
-    for (const pool of this.added) listener(pool);
   }
 
   /** Describes machines outside EC2 that join the cluster. */
@@ -120,6 +109,18 @@ export class ClusterNodes extends Construct {
     const { software = this.props.software } = options;
     const props = { ...options, software, name, contract, registry, region: this.network.region };
     return new MachineClass(this, this.freeId("class", name), props);
+  }
+
+  private allowOutbound(outbound: Required<ClusterNodesOptions>["outbound"]): void {
+    const { securityGroup: group, network, contract } = this;
+    if (outbound === "all") return group.allowTo("anywhere", ANYWHERE, { protocol: "all" });
+    const peer = outbound === "vpc" ? { cidr: network.cidr } : ANYWHERE;
+    for (const port of new Set([API_PORT, ...contract.forwards.map((forward) => forward.endpointPort)])) {
+      group.allowTo(`tcp-${port}`, peer, { protocol: "tcp", port });
+    }
+    // ECR serves image layers from S3.
+    const { s3PrefixListId: prefixListId } = network;
+    if (outbound === "vpc" && prefixListId) group.allowTo("s3", { prefixListId }, { protocol: "tcp", port: 443 });
   }
 
   /** Opens what nodes say to each other, to and from a peer. */

@@ -1,4 +1,4 @@
-import type { NodeForward } from "../contracts/ports";
+import type { NodeForward } from "../contracts/handoff";
 import { nodeFile } from "./node-files";
 
 /** What `files/forward.sh` takes. */

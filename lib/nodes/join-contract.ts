@@ -1,35 +1,43 @@
 import type { ITerraformDependable } from "cdktf";
-import type { NodeForward } from "../contracts/ports";
+import type { Handoff } from "../contracts/handoff";
 import type { KubernetesVersion } from "../contracts/versions";
 import type { IGrantable } from "../identity/policy";
 import type { Peer } from "../network/security-group";
 
-/** The Secrets Manager secret with a cluster's CA certificate and a current bootstrap token. */
-export interface IJoinSecret {
-  readonly secretArn: string;
-  readonly region: string;
-  grantRead(grantee: IGrantable): void;
-}
-
-/** How a network reaches the endpoint: openly, from its NAT addresses alone, or over PrivateLink. */
-export interface NodeRoute {
-  readonly kind: "internet" | "allowList" | "privateLink";
-  /** Lets more of the private network use the link. */
-  allowFrom?(name: string, peer: Peer): void;
-}
-
 /** All that nodes know of their cluster. */
 export interface JoinContract {
+  /** The value of the nodes' tags. */
   readonly clusterName: string;
+  /** What the control plane runs. */
   readonly kubernetesVersion: KubernetesVersion;
-  /** The API's name as these nodes reach it. Its port is `API_PORT`. */
+  /** The API's name as these nodes reach it. Its port is 443. */
   readonly hostname: string;
   /** The way to that name. Synth refuses nodes that could not take it. */
-  readonly route: NodeRoute;
+  readonly route: {
+    /** Openly, from the network's NAT addresses alone, or over PrivateLink. */
+    readonly kind: "internet" | "allowList" | "privateLink";
+    /** Lets more of the private network use the link. */
+    allowFrom?(name: string, peer: Peer): void;
+  };
   /** Synth refuses machines inside these. */
-  readonly ranges: { readonly podCidr: string; readonly serviceCidr: string };
-  readonly forwards: readonly NodeForward[];
-  readonly secret: IJoinSecret;
+  readonly ranges: {
+    /** The pods' range. */
+    readonly podCidr: string;
+    /** The Services' range. */
+    readonly serviceCidr: string;
+  };
+  /** The ports that every node passes on to the endpoint. */
+  readonly forwards: Handoff["forwards"];
+  /** The Secrets Manager secret with the CA certificate and a current bootstrap token. */
+  readonly secret: {
+    /** Its ARN. */
+    readonly secretArn: string;
+    /** Its region. */
+    readonly region: string;
+    /** Lets the nodes' role read it. */
+    grantRead(grantee: IGrantable): void;
+  };
+  /** The image that holds each pod's namespaces. */
   readonly pauseImage: string;
   /** Whether a cloud controller initializes EC2 nodes. */
   readonly cloudController: boolean;

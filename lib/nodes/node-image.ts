@@ -50,8 +50,13 @@ export class NodeImage {
     });
   }
 
-  private constructor(
-    /** Looks the image up in a region. */
-    public readonly bind: (scope: Construct, region: string, architecture: Architecture) => ResolvedImage,
-  ) {}
+  /**
+   * Looks the image up in a region.
+   * @internal
+   */
+  public readonly lookUp: (scope: Construct, region: string, architecture: Architecture) => ResolvedImage;
+
+  private constructor(lookUp: NodeImage["lookUp"]) {
+    this.lookUp = lookUp;
+  }
 }

@@ -12,35 +12,82 @@ import { checkSoftware } from "./software-checks";
 
 export const TAINT_EFFECTS = ["NoSchedule", "PreferNoSchedule", "NoExecute"] as const satisfies Taint["effect"][];
 
+/** What keeps pods off a node unless they tolerate it. */
 export interface Taint {
+  /** Like `example.org/gpu`. */
   readonly key: string;
+  /**
+   * What a toleration may also ask for.
+   * @default - none
+   */
   readonly value?: string;
+  /** What happens to pods that do not tolerate it. */
   readonly effect: "NoSchedule" | "PreferNoSchedule" | "NoExecute";
 }
 
-/** Fields of a `KubeletConfiguration`. The common ones are typed, and any other passes. */
-export interface KubeletSettings {
-  readonly maxPods?: number;
-  readonly kubeReserved?: Readonly<Record<string, string>>;
-  readonly systemReserved?: Readonly<Record<string, string>>;
-  readonly evictionHard?: Readonly<Record<string, string>>;
-  readonly featureGates?: Readonly<Record<string, boolean>>;
-  readonly [field: string]: unknown;
-}
-
+/** What can be said of any node, whether an EC2 instance or a machine of your own. */
 export interface NodeOptions {
-  /** Keys under `kubernetes.io` and `k8s.io` are refused, but for those that a kubelet may set. */
+  /**
+   * Keys under `kubernetes.io` and `k8s.io` are refused, but for those that a kubelet may set.
+   * @default - none
+   */
   readonly labels?: Readonly<Record<string, string>>;
+  /**
+   * The taints that each node registers with.
+   * @default - none
+   */
   readonly taints?: readonly Taint[];
-  /** Merged over the cluster's kubelet configuration. */
-  readonly kubelet?: KubeletSettings;
-  /** Flags for the kubelet, without their dashes. */
+  /**
+   * Fields of a `KubeletConfiguration`, merged over the cluster's. The common ones are typed, and any other passes.
+   * @default - the cluster's
+   */
+  readonly kubelet?: {
+    /**
+     * The most pods on a node.
+     * @default 110
+     */
+    readonly maxPods?: number;
+    /**
+     * What is kept from pods for Kubernetes' own programs, like `{ memory: "512Mi" }`.
+     * @default - nothing
+     */
+    readonly kubeReserved?: Readonly<Record<string, string>>;
+    /**
+     * The same, for the operating system.
+     * @default - nothing
+     */
+    readonly systemReserved?: Readonly<Record<string, string>>;
+    /**
+     * The levels at which pods are evicted at once, like `{ "memory.available": "200Mi" }`.
+     * @default - the kubelet's
+     */
+    readonly evictionHard?: Readonly<Record<string, string>>;
+    /**
+     * Features to turn on or off.
+     * @default - the kubelet's
+     */
+    readonly featureGates?: Readonly<Record<string, boolean>>;
+    readonly [field: string]: unknown;
+  };
+  /**
+   * Flags for the kubelet, without their dashes.
+   * @default - none
+   */
   readonly kubeletFlags?: Readonly<Record<string, string>>;
-  /** Bash commands that root runs once, before the node software is installed. One that fails ends the join. */
+  /**
+   * Bash commands that root runs once, before the node software is installed. One that fails ends the join.
+   * @default - none
+   */
   readonly preInstallCommands?: readonly string[];
-  /** The same, once containerd runs. */
+  /**
+   * The same, once containerd runs.
+   * @default - none
+   */
   readonly preJoinCommands?: readonly string[];
-  /** The same, once the node has joined. */
+  /**
+   * The same, once the node has joined.
+   * @default - none
+   */
   readonly postJoinCommands?: readonly string[];
   /**
    * Holds these nodes back, by up to three minor versions. With a minor version, a node keeps any kubelet of it that
@@ -48,14 +95,20 @@ export interface NodeOptions {
    * @default - the control plane's
    */
   readonly kubernetesVersion?: KubernetesVersion;
-  /** @default - the pinned releases, from their projects */
+  /**
+   * Which containerd and runc nodes run, and where their downloads come from.
+   * @default - the pinned releases, from their projects
+   */
   readonly software?: SoftwareOptions;
   /**
    * How long a node keeps trying before it says why it cannot join. An instance then powers off, and is replaced.
    * @default 900
    */
   readonly joinTimeoutSeconds?: number;
-  /** More for cloud-init. Its `write_files` and `runcmd` come before the join. */
+  /**
+   * More for cloud-init. Its `write_files` and `runcmd` come before the join.
+   * @default - only the join
+   */
   readonly cloudConfig?: CloudConfig;
 }
 

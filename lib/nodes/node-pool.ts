@@ -1,4 +1,5 @@
 import { AutoscalingGroup } from "@cdktf/provider-aws/lib/autoscaling-group";
+import type { LaunchTemplate } from "@cdktf/provider-aws/lib/launch-template";
 import { Token } from "cdktf";
 import { Construct } from "constructs";
 import { DRAIN_HOOK, JOIN_HOOK, REFRESH } from "../contracts/node-pools";
@@ -6,7 +7,6 @@ import { AUTOSCALER_TAG_PREFIX, POOL_TAG, clusterTags, discoveryTags } from "../
 import { refuse } from "../core/errors";
 import { NAME_LIMITS, uniqueName } from "../core/names";
 import { dependOn } from "../core/ordering";
-import { synthShortcuts } from "../core/shortcuts";
 import { expr, text } from "../core/terraform";
 import type { IRole } from "../identity/role";
 import type { SecurityGroup } from "../network/security-group";
@@ -24,8 +24,11 @@ import { UserData } from "./user-data";
 
 const TAG_LIMITS = { count: 50, key: 128 };
 
+/** What a `NodePool` that stands alone is made from. */
 export interface NodePoolProps extends NodePoolOptions {
+  /** The cluster to join, such as `cluster.nodes.contract`. */
   readonly contract: JoinContract;
+  /** The VPC that the instances run in. */
   readonly network: INetwork;
   /** The group that all the cluster's nodes in the network share. */
   readonly securityGroup: Pick<SecurityGroup, "securityGroupId"> & Partial<Pick<SecurityGroup, "rules">>;
@@ -35,11 +38,18 @@ export interface NodePoolProps extends NodePoolOptions {
 
 /** EC2 instances that join a cluster: one launch template, and the Auto Scaling groups that launch from it. */
 export class NodePool extends Construct {
+  /** The value of its label and tag. */
   public readonly poolName: string;
   /** Whether the autoscaler may move it. */
   public readonly scales: boolean;
-  public readonly template: NodeTemplate;
+  /** The launch template. */
+  public readonly template: {
+    /** The resource, for what the options lack. */
+    readonly resource: LaunchTemplate;
+  };
+  /** The instances' role, for further grants. */
   public readonly role: IRole;
+  /** Its Auto Scaling groups: one, or one for each size of instance if it scales. */
   public readonly groups: readonly AutoscalingGroup[];
 
   constructor(
@@ -48,7 +58,6 @@ export class NodePool extends Construct {
     private readonly props: NodePoolProps,
   ) {
     super(scope, id);
-    using _ = synthShortcuts(this);
     const { contract, network, securityGroup, poolName = id } = props;
     const { architecture, scales, groups } = planPool(this, props);
     checkNodeOptions(this, props, contract.kubernetesVersion);
@@ -63,8 +72,11 @@ export class NodePool extends Construct {
       ...nodeSettings(contract, options, [architecture]),
       secret: { arn: contract.secret.secretArn, region: contract.secret.region },
     };
-    this.template = new NodeTemplate(this, "nodes", {
-      ...props,
+    const template = new NodeTemplate(this, "nodes", {
+      image: props.image,
+      diskGiB: props.diskGiB,
+      role: props.role,
+      network,
       clusterName: contract.clusterName,
       architecture,
       securityGroups,
@@ -72,7 +84,8 @@ export class NodePool extends Construct {
       tags: Token.isUnresolved(props.tags) ? props.tags : { ...props.tags, [POOL_TAG]: this.poolName },
       userData: new UserData(this, "user-data", settings, options.cloudConfig),
     });
-    this.role = this.template.role;
+    this.template = template;
+    this.role = template.role;
     contract.secret.grantRead(this.role);
 
     const tags = this.groupTags(labels);

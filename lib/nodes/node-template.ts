@@ -16,8 +16,12 @@ import type { UserData } from "./user-data";
 export const DEFAULT_DISK_GIB = 50;
 const TAG_VALUE_LIMIT = 256;
 
+/** What EC2 instances are launched with. */
 export interface NodeTemplateOptions {
-  /** @default NodeImage.ubuntu() */
+  /**
+   * The machine image.
+   * @default NodeImage.ubuntu()
+   */
   readonly image?: NodeImage;
   /**
    * The size of the root disk, which is gp3 and encrypted with the account's default key.
@@ -29,9 +33,15 @@ export interface NodeTemplateOptions {
    * @default - a role of their own
    */
   readonly role?: IRole;
-  /** Tags for the instances, their disks and their interfaces. */
+  /**
+   * Tags for the instances, their disks and their interfaces.
+   * @default - none
+   */
   readonly tags?: Readonly<Record<string, string>>;
-  /** Arguments of the launch template. Each replaces ours whole: `blockDeviceMappings` must list the root disk too. */
+  /**
+   * Arguments of the launch template. Each replaces ours whole: `blockDeviceMappings` must list the root disk too.
+   * @default - none
+   */
   readonly launchTemplate?: Omit<LaunchTemplateConfig, "name" | "userData" | "region" | "lifecycle">;
 }
 
@@ -69,7 +79,7 @@ export class NodeTemplate extends Construct {
     this.grantNodeAccess(region);
     const profile = new IamInstanceProfile(this, "profile", { ...iamName(this, region), role: this.role.roleName });
 
-    const { id: imageId, rootDevice } = image.bind(this, region, props.architecture);
+    const { id: imageId, rootDevice } = image.lookUp(this, region, props.architecture);
     const tags = textMap({
       Name: uniqueName(scope, NAME_LIMITS.kubernetes),
       ...props.tags,

@@ -7,35 +7,10 @@ import { text } from "../core/terraform";
 import type { ISecurityGroup } from "../network/security-group";
 import type { INetwork } from "../network/types";
 import type { JoinContract } from "./join-contract";
-import { type ResolverOptions, resolverProblems } from "./resolver";
+import type { NodePoolOptions } from "./pool-options";
+import { resolverProblems } from "./resolver";
 
-/** One more interface. Auto Scaling puts all of an instance's interfaces in one subnet. */
-export interface ExtraInterface {
-  readonly securityGroups: readonly ISecurityGroup[];
-  readonly description?: string;
-  /** @default "interface" */
-  readonly type?: "interface" | "efa" | "efa-only";
-  /** @default 0 */
-  readonly networkCard?: number;
-}
-
-export interface PoolNetworkOptions extends ResolverOptions {
-  /** @default "private" */
-  readonly subnetTier?: string;
-  /**
-   * Some of the tier's subnets, such as the one of a single zone, or others in the network that are routed alike.
-   * @default - all of the tier's
-   */
-  readonly subnetIds?: string[];
-  /** Groups for the first interface, beside the one that all the cluster's nodes share. */
-  readonly securityGroups?: readonly ISecurityGroup[];
-  /**
-   * Gives each instance a public IPv4 address, which is billed hourly.
-   * @default - only in a tier that is routed to the internet gateway, where nodes have no other way out
-   */
-  readonly publicAddress?: boolean;
-  readonly extraInterfaces?: readonly ExtraInterface[];
-}
+type ExtraInterface = NonNullable<NodePoolOptions["extraInterfaces"]>[number];
 
 export interface PoolPlacement {
   readonly subnetIds: string[];
@@ -47,7 +22,7 @@ export interface PoolPlacement {
 /** Refuses a place from which nodes could not reach their control plane. */
 export function placePool(
   scope: IConstruct,
-  props: PoolNetworkOptions & { network: INetwork; securityGroup: ISecurityGroup; contract: JoinContract },
+  props: NodePoolOptions & { network: INetwork; securityGroup: ISecurityGroup; contract: JoinContract },
 ): PoolPlacement {
   const { subnetTier = "private", extraInterfaces = [] } = props;
   requireLiterals(scope, {

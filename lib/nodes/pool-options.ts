@@ -4,10 +4,11 @@ import type { IConstruct } from "constructs";
 import type { Architecture } from "../contracts/checksums";
 import { hasToken, integerProblem, refuse, requireLiterals } from "../core/errors";
 import { INSTANCE_TYPE, architectureOf } from "../core/instance-types";
+import type { ISecurityGroup } from "../network/security-group";
 import { type GroupPlan, bySize, planGroups } from "./group-plan";
 import type { NodeOptions } from "./node-options";
 import type { NodeTemplateOptions } from "./node-template";
-import type { PoolNetworkOptions } from "./pool-network";
+import type { ResolverOptions } from "./resolver";
 
 /** How long a group waits for an instance to become a node. Terraform replaces a group whose hooks change. */
 export const JOIN_HOOK_SECONDS = 1800;
@@ -15,10 +16,14 @@ export const MAX_POOL_SIZE = 10_000;
 /** The most that a group's mixed instances policy takes. */
 const MAX_TYPES = 40;
 
-export interface NodePoolOptions extends NodeOptions, NodeTemplateOptions, PoolNetworkOptions {
+/** The settings of a pool of EC2 instances. */
+export interface NodePoolOptions extends NodeOptions, NodeTemplateOptions, ResolverOptions {
   /** Types of one architecture, in order of preference. */
   readonly instanceTypes: readonly string[];
-  /** @default 1 */
+  /**
+   * The fewest nodes.
+   * @default 1
+   */
   readonly minSize?: number;
   /**
    * Above `minSize`, the autoscaler moves the pool between the two.
@@ -30,7 +35,53 @@ export interface NodePoolOptions extends NodeOptions, NodeTemplateOptions, PoolN
    * @default false
    */
   readonly spot?: boolean;
-  /** Arguments of each Auto Scaling group. Each replaces ours whole. */
+  /**
+   * The tier of the network that the instances run in.
+   * @default "private"
+   */
+  readonly subnetTier?: string;
+  /**
+   * Some of the tier's subnets, such as the one of a single zone, or others in the network that are routed alike.
+   * @default - all of the tier's
+   */
+  readonly subnetIds?: string[];
+  /**
+   * Groups for the first interface, beside the one that all the cluster's nodes share.
+   * @default - none
+   */
+  readonly securityGroups?: readonly ISecurityGroup[];
+  /**
+   * Gives each instance a public IPv4 address, which is billed hourly.
+   * @default - only in a tier that is routed to the internet gateway, where nodes have no other way out
+   */
+  readonly publicAddress?: boolean;
+  /**
+   * More network interfaces. Auto Scaling puts all of an instance's in one subnet.
+   * @default - none
+   */
+  readonly extraInterfaces?: readonly {
+    /** The interface's own groups. */
+    readonly securityGroups: readonly ISecurityGroup[];
+    /**
+     * What EC2 shows for it.
+     * @default - none
+     */
+    readonly description?: string;
+    /**
+     * An ordinary interface, or an Elastic Fabric Adapter.
+     * @default "interface"
+     */
+    readonly type?: "interface" | "efa" | "efa-only";
+    /**
+     * The card that it is on, in a type that has several.
+     * @default 0
+     */
+    readonly networkCard?: number;
+  }[];
+  /**
+   * Arguments of each Auto Scaling group. Each replaces ours whole.
+   * @default - none
+   */
   readonly autoScalingGroup?: Partial<Omit<AutoscalingGroupConfig, "name" | "region" | "minSize" | "maxSize" | "tag">>;
 }
 

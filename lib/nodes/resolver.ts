@@ -9,13 +9,17 @@ const DOMAIN = /^(?=.{1,253}$)\w([\w-]*\w)?(\.\w([\w-]*\w)?)*$/;
 /** The most that the C library and the kubelet use. */
 const MAX_NAMESERVERS = 3;
 
+/** A node's own DNS settings. */
 export interface ResolverOptions {
   /**
    * Up to three addresses, which take the place of DHCP's. They must resolve the endpoint's name.
    * @default - DHCP's
    */
   readonly nameservers?: readonly string[];
-  /** Pods get them too, after the cluster's. */
+  /**
+   * The domains in which short names are looked up. Pods get them too, after the cluster's.
+   * @default - DHCP's
+   */
   readonly searchDomains?: readonly string[];
 }
 

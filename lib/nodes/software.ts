@@ -2,10 +2,9 @@
 import { type Architecture, CHECKSUMS, type NodeProgram } from "../contracts/checksums";
 import { type KubernetesVersion, NODE_SOFTWARE, releaseOf } from "../contracts/versions";
 
-export type { NodeProgram };
-
 export const ARCHITECTURES: readonly Architecture[] = ["amd64", "arm64"];
 
+/** The programs that a node downloads where its image lacks them. */
 export interface SoftwareOptions {
   /**
    * A URL that takes the place of `https://dl.k8s.io` and `https://github.com`. The paths below it stay the same.
@@ -28,7 +27,16 @@ export interface SoftwareOptions {
    * @default - the library's own for a pinned version, or else those that the release publishes
    */
   readonly checksums?: Readonly<
-    Partial<Record<Architecture, Readonly<Partial<Record<NodeProgram, Readonly<Record<string, string>>>>>>>
+    Partial<
+      Record<
+        Architecture,
+        Readonly<
+          Partial<
+            Record<"kubelet" | "kubeadm" | "containerd" | "runc" | "cniPlugins", Readonly<Record<string, string>>>
+          >
+        >
+      >
+    >
   >;
 }
 

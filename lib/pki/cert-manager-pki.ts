@@ -1,6 +1,14 @@
 import type { ITerraformDependable } from "cdktf";
 import { Construct } from "constructs";
-import { AUTHORITIES, type Authority, BUNDLE_KEY, RENEWED_LABEL, SERVICE_ACCOUNT_SECRET, authoritySecret, keyTitle } from "../contracts/certificates";
+import {
+  AUTHORITIES,
+  type Authority,
+  BUNDLE_KEY,
+  RENEWED_LABEL,
+  SERVICE_ACCOUNT_SECRET,
+  authoritySecret,
+  keyTitle,
+} from "../contracts/certificates";
 import type { KubernetesObject } from "../contracts/objects";
 import { integerProblem, refuse, requireLiterals } from "../core/errors";
 import type { SecretOrConfigMap } from "../kubernetes/namespace";
@@ -12,16 +20,24 @@ const CHAIN_SECRET = "cluster-ca-chain";
 const ECDSA = { algorithm: "ECDSA", size: 256 };
 const MAX_DAYS = 100 * 365;
 
+/** How cert-manager issues a cluster's certificates. */
 export interface CertManagerOptions {
   /**
    * The company's issuer, which then signs the cluster's CA. The cluster accepts no other certificate of that issuer.
    * @default - the CA is self-signed
    */
   readonly issuer?: {
+    /** Its name on the host. */
     readonly name: string;
-    /** @default "ClusterIssuer" */
+    /**
+     * Its kind, for an external issuer.
+     * @default "ClusterIssuer"
+     */
     readonly kind?: string;
-    /** @default "cert-manager.io" */
+    /**
+     * The API group of that kind.
+     * @default "cert-manager.io"
+     */
     readonly group?: string;
   };
   /**

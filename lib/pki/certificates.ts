@@ -39,5 +39,10 @@ export class Certificates {
     );
   }
 
-  private constructor(public readonly bind: (scope: Construct, id: string, host: IPkiHost) => IPki) {}
+  /** @internal */
+  public readonly create: (scope: Construct, id: string, host: IPkiHost) => IPki;
+
+  private constructor(create: Certificates["create"]) {
+    this.create = create;
+  }
 }

@@ -4,11 +4,12 @@ import { choiceProblem, refuse, requireLiterals } from "../core/errors";
 import type { SuppliedKeys } from "./supplied";
 import type { IPkiHost } from "./types";
 
-const SUFFIXES = ["ca", "etcd", "proxy", "sa"] as const;
-type Suffix = (typeof SUFFIXES)[number];
+type Suffix = NonNullable<ClusterApiSecrets["only"]>[number];
+const SUFFIXES: readonly Suffix[] = ["ca", "etcd", "proxy", "sa"];
 
 /** Secrets on the host as Cluster API lays them out: `<name>-ca`, `-etcd`, `-proxy` and `-sa`. */
 export interface ClusterApiSecrets {
+  /** The namespace that they are in. */
   readonly namespace: string;
   /** What their names begin with. */
   readonly name: string;
@@ -16,7 +17,7 @@ export interface ClusterApiSecrets {
    * Those that you have. The others' keys are generated.
    * @default - all four
    */
-  readonly only?: readonly Suffix[];
+  readonly only?: readonly ("ca" | "etcd" | "proxy" | "sa")[];
 }
 
 export function readClusterApiSecrets(scope: Construct, host: IPkiHost, options: ClusterApiSecrets): SuppliedKeys {

@@ -11,13 +11,25 @@ import { tlsProvider } from "./private-key";
 
 /** Whatever is left out is generated. */
 export interface SuppliedKeys {
-  /** Signs the API server's, the kubelets' and the clients' certificates. Whoever has its key owns the cluster. */
+  /**
+   * Signs the API server's, the kubelets' and the clients' certificates. Whoever has its key owns the cluster.
+   * @default - it is generated
+   */
   readonly cluster?: KeyPair;
-  /** Signs the certificates of etcd and of its clients. */
+  /**
+   * Signs the certificates of etcd and of its clients.
+   * @default - it is generated
+   */
   readonly etcd?: KeyPair;
-  /** Signs the certificate that the API server shows to aggregated APIs. */
+  /**
+   * Signs the certificate that the API server shows to aggregated APIs.
+   * @default - it is generated
+   */
   readonly proxy?: KeyPair;
-  /** The private key, in PEM, that signs service-account tokens. */
+  /**
+   * The private key, in PEM, that signs service-account tokens.
+   * @default - it is generated
+   */
   readonly serviceAccountKey?: string;
 }
 

@@ -2,7 +2,14 @@ import { CertRequest } from "@cdktf/provider-tls/lib/cert-request";
 import { LocallySignedCert } from "@cdktf/provider-tls/lib/locally-signed-cert";
 import { SelfSignedCert } from "@cdktf/provider-tls/lib/self-signed-cert";
 import { Construct } from "constructs";
-import { AUTHORITIES, type Authority, BUNDLE_KEY, SERVICE_ACCOUNT_SECRET, authoritySecret, keyTitle } from "../contracts/certificates";
+import {
+  AUTHORITIES,
+  type Authority,
+  BUNDLE_KEY,
+  SERVICE_ACCOUNT_SECRET,
+  authoritySecret,
+  keyTitle,
+} from "../contracts/certificates";
 import { expr } from "../core/terraform";
 import type { SecretOrConfigMap } from "../kubernetes/namespace";
 import { privateKey, tlsProvider } from "./private-key";

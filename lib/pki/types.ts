@@ -44,5 +44,3 @@ export interface IPkiHost {
   /** Requires cert-manager, and starts the pod that follows its renewals. */
   useCertManager(scope: Construct, chain?: ChainSecrets): void;
 }
-
-

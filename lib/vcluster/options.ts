@@ -1,49 +1,63 @@
-import type { Values } from "../core/value-path";
-
+/** The settings of the vCluster engine. */
 export interface VClusterOptions {
-  /** @default - the Platform on the host, which is given a key for this cluster */
-  readonly platform?: PlatformOptions;
   /**
-   * The chart's values, as in a `vcluster.yaml`. One that contradicts the cluster's own settings is refused.
-   * Helm shows them in plans.
+   * The vCluster Platform, which licenses Private Nodes.
+   * @default - the Platform on the host, which is given a key for this cluster
    */
-  readonly values?: Values;
-  /** @default - the pinned release, from vCluster's repository */
-  readonly chart?: ChartOptions;
+  readonly platform?: {
+    /**
+     * A key that you made, for a Platform anywhere. It is kept in Terraform's state; to avoid that, put it in a Secret
+     * on the host and name that in the values, under `platform.apiKey`.
+     * @default - one is made for the cluster
+     */
+    readonly accessKey?: {
+      /** The Platform's name, like `platform.example.org`. It must serve on port 443. */
+      readonly host: string;
+      /** The key itself. Give it as a sensitive variable. */
+      readonly key: string;
+      /** As PEM. @default - the public authorities */
+      readonly caCertificate?: string;
+    };
+    /**
+     * The Platform's project that the cluster belongs to.
+     * @default "default"
+     */
+    readonly project?: string;
+    /**
+     * That project's namespace.
+     * @default - `p-` and the project
+     */
+    readonly projectNamespace?: string;
+    /**
+     * Where the Platform runs.
+     * @default "vcluster-platform"
+     */
+    readonly namespace?: string;
+    /**
+     * The Platform user who owns the key that is made for the cluster.
+     * @default "admin"
+     */
+    readonly user?: string;
+  };
+  /**
+   * The chart's values, as in a `vcluster.yaml`. One that contradicts the cluster's own settings is refused. Helm
+   * shows them in plans.
+   * @default - only those that follow from the cluster
+   */
+  readonly values?: Readonly<Record<string, unknown>>;
+  /**
+   * A chart in a repository, or a folder or archive on this machine.
+   * @default - the pinned release, from vCluster's repository
+   */
+  readonly chart?: {
+    /** The URL of a chart repository. @default - vCluster's */
+    readonly repository?: string;
+    /** The chart's version there. @default - the pinned one */
+    readonly version?: string;
+    /** A folder or archive, in place of the other two. @default - none */
+    readonly path?: string;
+  };
 }
 
-/** A chart in a repository, or a folder or archive on this machine. */
-export type ChartOptions =
-  | { readonly repository?: string; readonly version?: string; readonly path?: undefined }
-  | { readonly path: string; readonly repository?: undefined; readonly version?: undefined };
-
-/** The vCluster Platform, which licenses Private Nodes. */
-export interface PlatformOptions {
-  /**
-   * A key that you made, for a Platform anywhere. It is kept in Terraform's state; to avoid that, put it in a Secret
-   * on the host and name that in the values, under `platform.apiKey`.
-   */
-  readonly accessKey?: PlatformAccessKey;
-  /** @default "default" */
-  readonly project?: string;
-  /** @default - `p-` and the project */
-  readonly projectNamespace?: string;
-  /**
-   * Where the Platform runs.
-   * @default "vcluster-platform"
-   */
-  readonly namespace?: string;
-  /**
-   * The Platform user who owns the key that is made for the cluster.
-   * @default "admin"
-   */
-  readonly user?: string;
-}
-
-export interface PlatformAccessKey {
-  /** The Platform's name, like `platform.example.org`. It must serve on port 443. */
-  readonly host: string;
-  readonly key: string;
-  /** As PEM. @default - the public authorities */
-  readonly caCertificate?: string;
-}
+export type ChartOptions = NonNullable<VClusterOptions["chart"]>;
+export type PlatformOptions = NonNullable<VClusterOptions["platform"]>;

@@ -17,7 +17,12 @@ export function hostApiEgress(morePorts: readonly number[] = []): { ports: INetw
 }
 
 /** Gives a service account rights in its own namespace on the host. */
-export function permitOnHost(scope: Construct, namespace: HostNamespace, account: string, rules: readonly IPolicyRule[]): ITerraformDependable {
+export function permitOnHost(
+  scope: Construct,
+  namespace: HostNamespace,
+  account: string,
+  rules: readonly IPolicyRule[],
+): ITerraformDependable {
   const apiGroup = "rbac.authorization.k8s.io";
   const named = { apiVersion: `${apiGroup}/v1`, metadata: { name: account } } as const;
   const role = namespace.add(scope, "host-role", { ...named, kind: "Role", rules: [...rules] });

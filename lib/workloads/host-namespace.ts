@@ -1,5 +1,5 @@
 import type { Release } from "@cdktf/provider-helm/lib/release";
-import { type ITerraformDependable, TerraformStack } from "cdktf";
+import { type ITerraformDependable, type TerraformResource, TerraformStack } from "cdktf";
 import { Construct } from "constructs";
 import type { INetworkPolicySpec } from "kubernetes-models/networking.k8s.io/v1";
 import type { IServiceSpec } from "kubernetes-models/v1";
@@ -7,34 +7,41 @@ import type { KubernetesObject } from "../contracts/objects";
 import { CLUSTER_TAG } from "../contracts/tags";
 import { refuse } from "../core/errors";
 import { expr, textMap } from "../core/terraform";
+import type { HostCluster } from "../host/host-cluster";
 import { chartOf, release } from "../host/release";
-import type { IHostCluster } from "../host/types";
-import type { INamespace, SecretOrConfigMap } from "../kubernetes/namespace";
+import type { SecretOrConfigMap } from "../kubernetes/namespace";
 import { DNS_PORTS } from "../kubernetes/network-policy";
 import type { BuiltInObject } from "../kubernetes/objects";
 import { KubernetesResource, type ResourceOptions } from "../kubernetes/resource";
 
-
-export interface HostNamespaceProps {
-  readonly host: IHostCluster;
-  /** The virtual cluster's name, which the namespace takes. */
-  readonly name: string;
-  /** The Pod Security level that the host enforces. @default "restricted" */
-  readonly podSecurity?: "restricted" | "baseline";
-}
-
-
 /** A virtual cluster's namespace on the host. Its pods reach only each other and DNS until a policy adds more. */
-export class HostNamespace extends Construct implements INamespace {
-  public readonly host: IHostCluster;
+export class HostNamespace extends Construct {
+  /** The cluster that it is on. */
+  public readonly host: HostCluster;
+  /** Its name, which is the virtual cluster's. */
   public readonly name: string;
-  public readonly resource: KubernetesResource;
-  /** The policy that parts the namespace from the rest of the host. Pods start after it. */
+  /** The resource, for what the props lack. */
+  public readonly resource: TerraformResource;
+  /**
+   * The policy that parts the namespace from the rest of the host. Pods start after it.
+   * @internal
+   */
   public readonly isolation: ITerraformDependable;
   /** The name as a reference, by which Terraform knows that the namespace comes first. */
   public readonly reference: string;
 
-  constructor(scope: Construct, id: string, props: HostNamespaceProps) {
+  constructor(
+    scope: Construct,
+    id: string,
+    props: {
+      /** The cluster to make it on. */
+      readonly host: HostCluster;
+      /** The virtual cluster's name, which the namespace takes. */
+      readonly name: string;
+      /** The Pod Security level that the host enforces. @default "restricted" */
+      readonly podSecurity?: "restricted" | "baseline";
+    },
+  ) {
     super(scope, id);
     refuse(this, [
       TerraformStack.of(props.host) !== TerraformStack.of(this) &&
@@ -49,13 +56,14 @@ export class HostNamespace extends Construct implements INamespace {
       "elbv2.k8s.aws/pod-readiness-gate-inject": "enabled",
       "eks.amazonaws.com/pod-readiness-gate-inject": "enabled",
     };
-    this.resource = new KubernetesResource(
+    const resource = new KubernetesResource(
       this,
       "namespace",
       { apiVersion: "v1", kind: "Namespace", metadata: { name: this.name, labels } },
       { provider: this.host.kubernetes },
     );
-    this.reference = this.resource.nameReference;
+    this.resource = resource;
+    this.reference = resource.nameReference;
 
     const neighbours = [{ podSelector: {} }];
     this.isolation = this.addNetworkPolicy(this, "isolation", {
@@ -67,35 +75,61 @@ export class HostNamespace extends Construct implements INamespace {
     });
   }
 
-  /** Declares an object in the namespace. */
+  /**
+   * Declares an object in the namespace.
+   * @internal
+   */
   public add(scope: Construct, id: string, object: BuiltInObject, options?: ResourceOptions): KubernetesResource {
     const placed = { ...object, metadata: { ...object.metadata, namespace: this.reference } };
     return new KubernetesResource(scope, id, placed, { ...options, provider: this.host.kubernetes });
   }
 
-  /** The name under which pods reach a Service of this namespace, whatever the host's cluster domain is. */
+  /**
+   * The name under which pods reach a Service of this namespace, whatever the host's cluster domain is.
+   * @internal
+   */
   public serviceHost(service: string): string {
     return `${service}.${this.name}.svc`;
   }
 
+  /** @internal */
   public addSecret(scope: Construct, name: string, data: Readonly<Record<string, string>>): SecretOrConfigMap {
-    const resource = this.add(scope, `${name}-secret`, { apiVersion: "v1", kind: "Secret", metadata: { name }, stringData: textMap(data) });
+    const resource = this.add(scope, `${name}-secret`, {
+      apiVersion: "v1",
+      kind: "Secret",
+      metadata: { name },
+      stringData: textMap(data),
+    });
     return { kind: "Secret", name, resource, revision: expr`sha256(jsonencode(${resource.fqn}.data))` };
   }
 
+  /** @internal */
   public addConfigMap(scope: Construct, name: string, data: Readonly<Record<string, string>>): SecretOrConfigMap {
-    const resource = this.add(scope, `${name}-config`, { apiVersion: "v1", kind: "ConfigMap", metadata: { name }, data: textMap(data) });
+    const resource = this.add(scope, `${name}-config`, {
+      apiVersion: "v1",
+      kind: "ConfigMap",
+      metadata: { name },
+      data: textMap(data),
+    });
     return { kind: "ConfigMap", name, resource, revision: expr`sha256(jsonencode(${resource.fqn}.data))` };
   }
 
+  /** @internal */
   public addService(scope: Construct, name: string, spec: IServiceSpec): KubernetesResource {
     return this.add(scope, `${name}-service`, { apiVersion: "v1", kind: "Service", metadata: { name }, spec });
   }
 
+  /** @internal */
   public addNetworkPolicy(scope: Construct, name: string, spec: INetworkPolicySpec): KubernetesResource {
-    return this.add(scope, `${name}-policy`, { apiVersion: "networking.k8s.io/v1", kind: "NetworkPolicy", metadata: { name }, spec });
+    return this.add(scope, `${name}-policy`, {
+      apiVersion: "networking.k8s.io/v1",
+      kind: "NetworkPolicy",
+      metadata: { name },
+      spec,
+    });
   }
 
+  /** @internal */
   public addObjects(scope: Construct, name: string, objects: readonly KubernetesObject[]): Release {
     return release(scope, `${name}-release`, {
       host: this.host,

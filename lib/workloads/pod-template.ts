@@ -53,15 +53,19 @@ export interface Pod {
   readonly hostToken?: boolean;
 }
 
-
-
 export function isSecretOrConfigMap(volume: Volume): volume is SecretOrConfigMap {
   return "kind" in volume;
 }
 
-export function podTemplate(pod: Pod, labels: Record<string, string>, serviceAccountName?: string): Required<IPodTemplateSpec> {
+export function podTemplate(
+  pod: Pod,
+  labels: Record<string, string>,
+  serviceAccountName?: string,
+): Required<IPodTemplateSpec> {
   const volumes = Object.entries(pod.volumes ?? {});
-  const revisions = volumes.flatMap(([, volume]) => (isSecretOrConfigMap(volume) && volume.revision ? [volume.revision] : []));
+  const revisions = volumes.flatMap(([, volume]) =>
+    isSecretOrConfigMap(volume) && volume.revision ? [volume.revision] : [],
+  );
   const revision = revisions.length > 0 && { [REVISION]: expr`sha1(join("", ${revisions}))` };
   const writable = new Set(volumes.filter(([, volume]) => "emptyDir" in volume).map(([name]) => name));
   const container = (it: Container): IContainer =>

@@ -87,5 +87,7 @@ function withVolume(pod: Pod, name: string, path: string, volume: Volume, env: C
 }
 
 function makers(volumes: Pod["volumes"] = {}): ITerraformDependable[] {
-  return Object.values(volumes).flatMap((volume) => (isSecretOrConfigMap(volume) && volume.resource ? [volume.resource] : []));
+  return Object.values(volumes).flatMap((volume) =>
+    isSecretOrConfigMap(volume) && volume.resource ? [volume.resource] : [],
+  );
 }

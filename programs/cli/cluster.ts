@@ -1,6 +1,11 @@
 /** How every command finds a cluster: by the kubeconfig that its keeper publishes. */
 import { EC2Client, type Instance, paginateDescribeInstances } from "@aws-sdk/client-ec2";
-import { GetSecretValueCommand, ResourceNotFoundException, SecretsManagerClient, paginateListSecrets } from "@aws-sdk/client-secrets-manager";
+import {
+  GetSecretValueCommand,
+  ResourceNotFoundException,
+  SecretsManagerClient,
+  paginateListSecrets,
+} from "@aws-sdk/client-secrets-manager";
 import { secretName } from "../../lib/contracts/secrets";
 import { CLUSTER_TAG } from "../../lib/contracts/tags";
 import { allPages, awsConfig, tagFilter, tagOf } from "../shared/aws";

@@ -1,5 +1,10 @@
 /** A cluster's nodes, as Kubernetes and Auto Scaling each know them. */
-import { type AutoScalingClient, type AutoScalingGroup, type Instance, paginateDescribeAutoScalingGroups } from "@aws-sdk/client-auto-scaling";
+import {
+  type AutoScalingClient,
+  type AutoScalingGroup,
+  type Instance,
+  paginateDescribeAutoScalingGroups,
+} from "@aws-sdk/client-auto-scaling";
 import { CLUSTER_TAG } from "../../lib/contracts/tags";
 import { allPages, tagFilter } from "./aws";
 import type { KubeApi, LiveObject } from "./kube-api";

@@ -15,21 +15,6 @@ const compress = {
   },
 };
 
-// The SDK describes every operation of a service in one file. A key like `[_xN]` could have side effects, so esbuild
-// keeps the unused ones: 700 kB for EC2. Written out, the keys are plainly harmless.
-const literalKeys = {
-  name: "literal-keys",
-  setup(build) {
-    build.onLoad({ filter: /@aws-sdk.*schemas_\d+\.js$/ }, ({ path }) => {
-      const source = readFileSync(path, "utf8");
-      const names = new Map([...source.matchAll(/^const (_\w+) = ("\w+");$/gm)].map(([, name, text]) => [name, text]));
-      return {
-        contents: source.replace(/\[(_\w+)\]:/g, (key, name) => (names.has(name) ? `${names.get(name)}:` : key)),
-      };
-    });
-  },
-};
-
 export default {
   entryPoints: ["programs/keeper/start.ts", "programs/keeper/main.ts"],
   outdir: "dist/keeper",
@@ -38,5 +23,5 @@ export default {
   supported: { "dynamic-import": false },
   // Only the AWS SDK's ES modules let unused commands be dropped.
   mainFields: ["module", "main"],
-  plugins: [literalKeys, compress],
+  plugins: [compress],
 };

@@ -1,8 +1,13 @@
 /** The one deploy that all the add-ons' tests look at. */
 import { gunzipSync } from "node:zlib";
 import { TerraformOutput, type TerraformStack, TerraformVariable } from "cdktf";
-import { Addons, HostCluster, HostNamespace, Keeper, Network, VirtualCluster } from "cdktf-virtual-clusters";
+import { HostCluster, HostNamespace, Network, VirtualCluster } from "cdktf-virtual-clusters";
+import { Construct } from "constructs";
+import { addControllers } from "../../../lib/addons/controllers";
+import { planControllers } from "../../../lib/addons/plan";
 import { pinnedImages } from "../../../lib/contracts/versions";
+import { Keeper } from "../../../lib/keeper/keeper";
+import { planKeeper } from "../../../lib/keeper/plan";
 import { freePort } from "../../../programs/sandbox/processes";
 import type { Owner } from "../../support/controller-calls";
 import { standInEngine } from "../../support/keeper";
@@ -59,15 +64,18 @@ function platform(stack: TerraformStack) {
 
   const namespace = new HostNamespace(stack, "remote", { host, name: "remote" });
   const images = pinnedImages("1.34");
-  const remote = new Addons(stack, "remote-addons", {
+  const controlPlane = standInEngine("https://remote");
+  const remoteKeeper = { namespace, controlPlane, image: images.keeper, url: "https://remote", region: REGION };
+  const remote = addControllers(new Construct(stack, "remote-addons"), {
+    plan: planControllers(stack, {}),
+    keeper: new Keeper(stack, "remote-keeper", { ...remoteKeeper, ...planKeeper(stack, {}) }),
     namespace,
     images,
+    kubernetesVersion: "1.34",
     nodes: { accountId: TEAM_ACCOUNT, region: REGION },
   });
-  const controlPlane = standInEngine("https://remote");
-  remote.install(
-    new Keeper(stack, "remote-keeper", { namespace, images, controlPlane, url: "https://remote", region: REGION }),
-  );
+  const agreedRoles = ({ cloudController, ebsCsi, autoscaler }: any) =>
+    Object.fromEntries([cloudController, ebsCsi, autoscaler].map((it) => [it.name, it.agreedRole]));
 
   const describe = (cluster: VirtualCluster) => ({
     name: cluster.clusterName,
@@ -75,7 +83,7 @@ function platform(stack: TerraformStack) {
     joinSecret: cluster.keeper.joinSecret.secretArn,
     kubeconfigSecret: cluster.keeper.kubeconfig.secretArn,
     keeperRole: cluster.keeper.role.roleArn,
-    roles: cluster.addons.agreedRoles,
+    roles: agreedRoles(cluster.addons),
   });
   const value = {
     payments: describe(payments),
@@ -83,7 +91,7 @@ function platform(stack: TerraformStack) {
     vpcId: network.vpcId,
     nodeRole: pools[0].role.roleArn,
     uploader: uploader.roleArn,
-    remote: remote.agreedRoles,
+    remote: agreedRoles(remote),
   };
   new TerraformOutput(stack, "all", { value });
 }

@@ -104,7 +104,8 @@ export function describePodFlows(sandbox: TestSandbox, names: () => Record<Engin
 
     test.each<[string, Engine, string, number, object]>([
       ["the load balancer", "nested", "api-server", 6443, PASSES],
-      ["the load balancer", "nested", "api-server", 8132, PASSES],
+      ["the load balancer", "nested", "konnectivity", 8132, PASSES],
+      ["the load balancer", "nested", "konnectivity", 8090, STOPS],
       ["the load balancer", "nested", "etcd", 2379, STOPS],
       ["the load balancer", "vcluster", "vcluster", 8443, PASSES],
       ["the Platform", "vcluster", "vcluster", 8443, PASSES],

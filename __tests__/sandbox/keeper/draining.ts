@@ -1,7 +1,14 @@
 // oxlint-disable jest/no-export -- these checks share the deploy of the test file that calls them
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { AutoScalingClient, CreateAutoScalingGroupCommand, CreateLaunchConfigurationCommand, DescribeAutoScalingGroupsCommand, PutLifecycleHookCommand, TerminateInstanceInAutoScalingGroupCommand } from "@aws-sdk/client-auto-scaling";
+import {
+  AutoScalingClient,
+  CreateAutoScalingGroupCommand,
+  CreateLaunchConfigurationCommand,
+  DescribeAutoScalingGroupsCommand,
+  PutLifecycleHookCommand,
+  TerminateInstanceInAutoScalingGroupCommand,
+} from "@aws-sdk/client-auto-scaling";
 import { DRAIN_HOOK } from "../../../lib/contracts/node-pools";
 import { POOL_TAG, clusterTags } from "../../../lib/contracts/tags";
 import { drainStep } from "../../../programs/keeper/drain/evict";

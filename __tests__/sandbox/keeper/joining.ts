@@ -1,6 +1,19 @@
 // oxlint-disable jest/no-export -- these checks share the deploy of the test file that calls them
-import { AutoScalingClient, CreateAutoScalingGroupCommand, DescribeAutoScalingGroupsCommand, PutLifecycleHookCommand, StartInstanceRefreshCommand, UpdateAutoScalingGroupCommand } from "@aws-sdk/client-auto-scaling";
-import { CreateLaunchTemplateCommand, CreateLaunchTemplateVersionCommand, EC2Client, ModifyLaunchTemplateCommand, StopInstancesCommand } from "@aws-sdk/client-ec2";
+import {
+  AutoScalingClient,
+  CreateAutoScalingGroupCommand,
+  DescribeAutoScalingGroupsCommand,
+  PutLifecycleHookCommand,
+  StartInstanceRefreshCommand,
+  UpdateAutoScalingGroupCommand,
+} from "@aws-sdk/client-auto-scaling";
+import {
+  CreateLaunchTemplateCommand,
+  CreateLaunchTemplateVersionCommand,
+  EC2Client,
+  ModifyLaunchTemplateCommand,
+  StopInstancesCommand,
+} from "@aws-sdk/client-ec2";
 import { JOIN_HOOK } from "../../../lib/contracts/node-pools";
 import { POOL_TAG, clusterTags } from "../../../lib/contracts/tags";
 import { type BareKeeper, runCommand } from "../../support/keeper";

@@ -5,6 +5,7 @@ import { DNS_NAME } from "../../contracts/names";
 import { refuse, requireLiterals } from "../../core/errors";
 import { DNS_PORT, corefile, isWithin } from "./corefile";
 
+/** How a cluster's CoreDNS answers. */
 export interface DnsOptions {
   /**
    * The domain of Services' names. Nodes learn it when they join, so replace them after a change.
@@ -16,7 +17,10 @@ export interface DnsOptions {
    * @default - each node's own
    */
   readonly upstreams?: readonly string[];
-  /** Zones that have resolvers of their own, such as `{ "corp.example": ["10.1.0.2"] }`. */
+  /**
+   * Zones that have resolvers of their own, such as `{ "corp.example": ["10.1.0.2"] }`.
+   * @default - none
+   */
   readonly stubZones?: Readonly<Record<string, readonly string[]>>;
   /**
    * A zone in which `<service>.<namespace>` resolves to that Service's load balancer and `externalIPs`.
@@ -31,6 +35,7 @@ export interface DnsOptions {
   /**
    * A whole Corefile, in place of the one made from the settings above. It must listen on port 1053, and keep the
    * `health` and `ready` plugins.
+   * @default - one made from them
    */
   readonly corefile?: string;
 }

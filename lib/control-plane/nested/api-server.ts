@@ -13,12 +13,18 @@ import type { ControlPlaneSettings } from "../types";
 import { encryptionConfig } from "./encryption";
 import type { Etcd } from "./etcd";
 import { egressSelector } from "./konnectivity-server";
-import { API_SERVER, API_SERVER_PORT, KUBELET_CLIENT_USER, folder, mounts, replicasFor, tls } from "./layout";
+import { API_SERVER, API_SERVER_PORT, KUBELET_CLIENT_USER, folder, mounts, tls } from "./layout";
 import { webhookEgress } from "./webhook-egress";
 
 const PROXY_CLIENT_USER = "front-proxy-client";
 
-export interface ApiServerProps extends ControlPlaneSettings {
+export interface ApiServerProps extends Pick<
+  ControlPlaneSettings,
+  "namespace" | "endpoint" | "serviceCidr" | "authentication"
+> {
+  readonly image: string;
+  readonly replicas: number;
+  readonly clusterDomain: string;
   readonly pki: IPki;
   readonly etcd: Etcd;
   readonly requests?: Container["requests"];
@@ -63,7 +69,7 @@ export class ApiServer extends Construct {
     };
     const apiServer: Container = {
       name: API_SERVER,
-      image: props.images.apiServer,
+      image: props.image,
       command: ["/usr/local/bin/kube-apiserver", ...commandLine(props)],
       ports: { api: API_SERVER_PORT },
       mounts: mounts(...Object.keys(volumes)),
@@ -77,7 +83,7 @@ export class ApiServer extends Construct {
     this.workload = new Deployment(this, "workload", {
       namespace,
       name: API_SERVER,
-      replicas: replicasFor(props),
+      replicas: props.replicas,
       zones: endpoint.zoneNames,
       terminationGraceSeconds: 45,
       volumes,
@@ -97,7 +103,13 @@ export class ApiServer extends Construct {
   }
 }
 
-function servingCertificate({ pki, namespace, endpoint, serviceCidr, dns }: ApiServerProps): SecretOrConfigMap {
+function servingCertificate({
+  pki,
+  namespace,
+  endpoint,
+  serviceCidr,
+  clusterDomain,
+}: ApiServerProps): SecretOrConfigMap {
   return pki.issue("serving", {
     authority: "cluster",
     commonName: "kube-apiserver",
@@ -108,7 +120,7 @@ function servingCertificate({ pki, namespace, endpoint, serviceCidr, dns }: ApiS
       "kubernetes",
       "kubernetes.default",
       "kubernetes.default.svc",
-      `kubernetes.default.svc.${dns.clusterDomain}`,
+      `kubernetes.default.svc.${clusterDomain}`,
     ],
     ipAddresses: [addressIn(serviceCidr, 1), FORWARDER_ADDRESS],
   });
@@ -118,7 +130,7 @@ function servingCertificate({ pki, namespace, endpoint, serviceCidr, dns }: ApiS
 function commandLine(props: ApiServerProps): string[] {
   const { extraFlags = {} } = props;
   const stays = (flag: string): boolean => !Object.keys(extraFlags).some((name) => flag.startsWith(`--${name}=`));
-  const signIn = authenticationFlags(props, "https://kubernetes.default.svc");
+  const signIn = authenticationFlags(props.authentication, "https://kubernetes.default.svc");
   return [
     ...flags(apiServerFlags(props)).filter(stays),
     ...signIn.filter(stays).map(literalArgument),

@@ -7,9 +7,10 @@ import { Deployment } from "../../workloads/replicated";
 import type { ControlPlaneSettings } from "../types";
 import { type ApiClients, CLIENT_VOLUMES, KUBECONFIG } from "./api-client";
 import type { ApiServer } from "./api-server";
-import { CONTROLLER_PORTS, CSR_APPROVER_USER, folder, mounts, replicasFor, tls } from "./layout";
+import { CONTROLLER_PORTS, CSR_APPROVER_USER, folder, mounts, tls } from "./layout";
 
-export interface ComponentProps extends ControlPlaneSettings {
+export interface ComponentProps extends Pick<ControlPlaneSettings, "namespace" | "images" | "podCidr" | "serviceCidr"> {
+  readonly replicas: number;
   readonly pki: IPki;
   readonly clients: ApiClients;
   readonly apiServer: ApiServer;
@@ -98,7 +99,7 @@ function component(
   return {
     name,
     user: `system:kube-${name}`,
-    replicas: replicasFor(props),
+    replicas: props.replicas,
     ports: { https: port },
     health: { port, scheme: "HTTPS", path: "/healthz" },
   };

@@ -3,16 +3,19 @@ import { expr } from "../../core/terraform";
 import type { SecretOrConfigMap } from "../../kubernetes/namespace";
 import type { IPki } from "../../pki/types";
 import { flags } from "../../workloads/flags";
+import type { HostNamespace } from "../../workloads/host-namespace";
 import { StatefulSet } from "../../workloads/replicated";
 import { podLabels } from "../../workloads/workload";
-import type { ControlPlaneSettings } from "../types";
 import { etcdVolumes } from "./etcd-volumes";
 import { ETCD as NAME, ETCD_PORTS as PORTS, mounts, tls } from "./layout";
 
 export const DATA = "/var/lib/etcd";
 
-export interface EtcdProps extends ControlPlaneSettings {
+export interface EtcdProps {
+  readonly namespace: HostNamespace;
   readonly pki: IPki;
+  readonly image: string;
+  readonly members: number;
   readonly storageGiB: number;
 }
 
@@ -26,7 +29,7 @@ export class Etcd extends Construct {
     super(scope, id);
     const { namespace, pki, storageGiB } = props;
     const domain = namespace.serviceHost(NAME);
-    const members = Array.from({ length: props.highAvailability ? 3 : 1 }, (_, index) => `${NAME}-${index}`);
+    const members = Array.from({ length: props.members }, (_, index) => `${NAME}-${index}`);
     const url = (member: string, port: number): string => `https://${member}.${domain}:${port}`;
     this.clientUrls = members.map((member) => url(member, PORTS.client));
     this.clientCertificate = pki.issue("etcd-client", { authority: "etcd", commonName: "client", usages: ["client"] });
@@ -60,7 +63,7 @@ export class Etcd extends Construct {
       containers: [
         {
           name: NAME,
-          image: props.images.etcd,
+          image: props.image,
           env: { POD_NAME: { field: "metadata.name" } },
           command: [
             "/usr/local/bin/etcd",

@@ -8,7 +8,7 @@ import { Deployment } from "../../workloads/replicated";
 import { podLabels } from "../../workloads/workload";
 import type { ControlPlaneSettings } from "../types";
 import { type ApiClients, CLIENT_VOLUMES, KUBECONFIG } from "./api-client";
-import { KONNECTIVITY_AGENT, KONNECTIVITY_PORT, KONNECTIVITY_SERVER_USER, mounts, replicasFor, tls } from "./layout";
+import { KONNECTIVITY_AGENT, KONNECTIVITY_PORT, KONNECTIVITY_SERVER_USER, mounts, tls } from "./layout";
 
 const NAME = "konnectivity";
 /** Where the API server asks for a connection. */
@@ -31,7 +31,9 @@ export function egressSelector(namespace: HostNamespace, ca: string, client: Ret
   };
 }
 
-export interface KonnectivityServerProps extends ControlPlaneSettings {
+export interface KonnectivityServerProps extends Pick<ControlPlaneSettings, "namespace" | "endpoint"> {
+  readonly image: string;
+  readonly replicas: number;
   /** The API server's certificate. Only its authority's is mounted. */
   readonly proxyClient: SecretOrConfigMap;
   readonly clients: ApiClients;
@@ -48,9 +50,8 @@ export class KonnectivityServer extends Construct {
 
   constructor(scope: Construct, id: string, props: KonnectivityServerProps) {
     super(scope, id);
-    const { namespace, endpoint } = props;
+    const { namespace, endpoint, image, replicas } = props;
     const labels = podLabels(NAME);
-    const replicas = replicasFor(props);
     const serves = { dnsNames: [namespace.serviceHost(NAME)], ipAddresses: [FORWARDER_ADDRESS] };
     this.workload = new Deployment(this, "workload", {
       namespace,
@@ -61,7 +62,7 @@ export class KonnectivityServer extends Construct {
         ...props.clients.volumes(NAME, KONNECTIVITY_SERVER_USER, serves),
         proxy: { ...props.proxyClient, keys: ["ca.crt"] },
       },
-      containers: [server(props.images.konnectivityServer, replicas)],
+      containers: [server(image, replicas)],
       dependsOn: [
         namespace.addService(this, NAME, { selector: labels, ports: [{ name: "proxy", port: PROXY_PORT }] }),
         ...endpoint.addListener("tunnel", {

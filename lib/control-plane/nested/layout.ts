@@ -10,11 +10,6 @@ export const KONNECTIVITY_SERVER_USER = "system:konnectivity-server";
 export const CSR_APPROVER_USER = "virtual-clusters:csr-approver";
 export const KUBELET_CLIENT_USER = "kube-apiserver-kubelet-client";
 
-/** How many of each program run, etcd aside. */
-export function replicasFor({ highAvailability }: { readonly highAvailability: boolean }): number {
-  return highAvailability ? 2 : 1;
-}
-
 /** Where a container finds the Secret or ConfigMap that its pod has under a name. */
 export function folder(volume: string): string {
   return `/etc/kubernetes/${volume}`;

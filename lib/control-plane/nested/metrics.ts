@@ -5,20 +5,13 @@ import { tcpPorts } from "../../kubernetes/network-policy";
 import type { IPki } from "../../pki/types";
 import type { HostNamespace } from "../../workloads/host-namespace";
 import { API_SERVER, API_SERVER_PORT, CONTROLLER_PORTS, ETCD, ETCD_PORTS } from "./layout";
+import type { NestedOptions } from "./options";
 
 const NAME = "metrics";
 const NAME_LABEL = "app.kubernetes.io/name";
 const PORTS = { [API_SERVER]: API_SERVER_PORT, ...CONTROLLER_PORTS, [ETCD]: ETCD_PORTS.metrics };
 
-export interface MetricsOptions {
-  /** The namespace on the host that Prometheus runs in. Its pods may reach the metrics ports. */
-  readonly prometheusNamespace: string;
-  /**
-   * Adds a PodMonitor, with the labels that your Prometheus selects by. The host needs the Prometheus Operator.
-   * @default - none
-   */
-  readonly podMonitor?: { readonly labels?: Readonly<Record<string, string>> };
-}
+type MetricsOptions = NonNullable<NestedOptions["metrics"]>;
 
 /** Lets a Prometheus on the host scrape the control plane, with a certificate that can read nothing else. */
 export class Metrics extends Construct {

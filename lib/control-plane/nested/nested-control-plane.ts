@@ -1,11 +1,12 @@
 import type { ITerraformDependable } from "cdktf";
 import { Construct } from "constructs";
+import type { NodeForward } from "../../contracts/handoff";
 import type { KubernetesObject } from "../../contracts/objects";
-import { API_PORT, FORWARDER_ADDRESS, type NodeForward } from "../../contracts/ports";
+import { API_PORT, FORWARDER_ADDRESS } from "../../contracts/ports";
 import { integerProblem, refuse } from "../../core/errors";
 import { userFlags } from "../../workloads/flags";
 import { adminAccess } from "../admin-access";
-import { bindPki } from "../pki-host";
+import { createPki } from "../pki-host";
 import type { Snapshots } from "../snapshots";
 import type { AdminAccess, ControlPlaneSettings, IControlPlane } from "../types";
 import { ApiClients, apiServerUrl } from "./api-client";
@@ -15,7 +16,7 @@ import { controllerManager, csrApprover, scheduler } from "./controllers";
 import { Etcd } from "./etcd";
 import { KonnectivityServer } from "./konnectivity-server";
 import { API_SERVER_PORT, KONNECTIVITY_PORT } from "./layout";
-import { Metrics, type MetricsOptions } from "./metrics";
+import { Metrics } from "./metrics";
 import { API_SERVICE_ENDPOINTS } from "./objects/api-service";
 import { bootstrapObjects } from "./objects/bootstrap";
 import { coreDnsObjects } from "./objects/core-dns";
@@ -23,29 +24,8 @@ import { flannelObjects } from "./objects/flannel";
 import { konnectivityObjects } from "./objects/konnectivity-agent";
 import { kubeProxyObjects } from "./objects/kube-proxy";
 import { KUBELET_ACCESS } from "./objects/kubelet-access";
+import type { NestedOptions } from "./options";
 import { etcdSnapshots } from "./snapshots";
-
-export interface NestedOptions {
-  /**
-   * The size of each etcd volume. The database may fill a quarter of it, up to 8 GiB. It can grow, and cannot shrink.
-   * @default 8
-   */
-  readonly storageGiB?: number;
-  /**
-   * What the API server asks of the host.
-   * @default { cpu: "250m", memory: "512Mi" }
-   */
-  readonly apiServerRequests?: { readonly cpu: string; readonly memory: string };
-  /** More flags for the API server, by name without the dashes. One of the same name as ours replaces it. */
-  readonly apiServerFlags?: Readonly<Record<string, string>>;
-  /**
-   * An `audit.k8s.io/v1` Policy for the audit log, which is the API server's standard output, or `false` for no log.
-   * @default - who did what to which object, without the object's content
-   */
-  readonly auditPolicy?: object | false;
-  /** @default - nothing outside the cluster's namespace can reach its metrics */
-  readonly metrics?: MetricsOptions;
-}
 
 /** Upstream Kubernetes and etcd as pods in the cluster's namespace on the host. */
 export class NestedControlPlane extends Construct implements IControlPlane {
@@ -57,12 +37,11 @@ export class NestedControlPlane extends Construct implements IControlPlane {
     { address: FORWARDER_ADDRESS, port: KONNECTIVITY_PORT, endpointPort: KONNECTIVITY_PORT },
   ];
   public readonly snapshots: () => Snapshots;
-  public readonly etcd: Etcd;
-  public readonly apiServer: ApiServer;
+  public readonly resources: IControlPlane["resources"];
 
   constructor(scope: Construct, id: string, settings: ControlPlaneSettings, options: NestedOptions) {
     super(scope, id);
-    const { namespace } = settings;
+    const { namespace, endpoint, images, kubernetesVersion, podCidr, serviceCidr, highAvailability } = settings;
     const { storageGiB = 8, auditPolicy = DEFAULT_AUDIT_POLICY } = options;
     refuse(this, [
       integerProblem("storageGiB", storageGiB, 1, 1024),
@@ -71,27 +50,51 @@ export class NestedControlPlane extends Construct implements IControlPlane {
         'auditPolicy is not a Policy with rules. Give { apiVersion: "audit.k8s.io/v1", kind: "Policy", rules: [...] }, or false.',
     ]);
 
-    const pki = bindPki(this, settings);
+    const replicas = highAvailability ? 2 : 1;
+    const pki = createPki(this, settings);
     const clients = new ApiClients(this, namespace, pki);
-    this.etcd = new Etcd(this, "etcd", { ...settings, pki, storageGiB });
-    this.apiServer = new ApiServer(this, "api-server", {
-      ...settings,
+    const etcd = new Etcd(this, "etcd", {
+      namespace,
       pki,
-      etcd: this.etcd,
-      requests: options.apiServerRequests,
+      image: images.etcd,
+      members: highAvailability ? 3 : 1,
+      storageGiB,
+    });
+    const apiServer = new ApiServer(this, "api-server", {
+      namespace,
+      endpoint,
+      pki,
+      etcd,
+      replicas,
+      serviceCidr,
       auditPolicy,
+      image: images.apiServer,
+      clusterDomain: settings.dns.clusterDomain,
+      authentication: settings.authentication,
+      requests: options.apiServerRequests,
       extraFlags: userFlags(this, "apiServerFlags", options.apiServerFlags),
     });
-    this.snapshots = () => etcdSnapshots({ ...settings, pki, etcd: this.etcd, apiServer: this.apiServer });
     if (options.metrics) new Metrics(this, "metrics", namespace, pki, options.metrics);
-    const props = { ...settings, pki, clients, apiServer: this.apiServer };
-    const controllers = [controllerManager, scheduler, csrApprover].map((controller) => controller(this, props));
+    const components = { namespace, images, podCidr, serviceCidr, replicas, pki, clients, apiServer };
+    const controllers = {
+      "controller-manager": controllerManager(this, components).resource,
+      scheduler: scheduler(this, components).resource,
+      "csr-approver": csrApprover(this, components).resource,
+    };
     const tunnel = new KonnectivityServer(this, "konnectivity", {
-      ...settings,
+      namespace,
+      endpoint,
       clients,
-      proxyClient: this.apiServer.proxyClient,
+      replicas,
+      image: images.konnectivityServer,
+      proxyClient: apiServer.proxyClient,
     });
-    this.ready = [...controllers, tunnel.workload].map(({ resource }) => resource);
+    const last = { ...controllers, konnectivity: tunnel.workload.resource };
+
+    this.ready = Object.values(last);
+    this.resources = { etcd: etcd.workload.resource, "api-server": apiServer.workload.resource, ...last };
+    this.snapshots = () =>
+      etcdSnapshots({ pki, etcd, apiServer, cluster: { kubernetesVersion, podCidr, serviceCidr } });
     this.admin = adminAccess(pki, apiServerUrl(namespace));
     this.objects = [
       API_SERVICE_ENDPOINTS,

@@ -2,20 +2,18 @@ import type { EtcdSnapshotSettings } from "../../contracts/backups";
 import { dependOn } from "../../core/ordering";
 import type { IPki } from "../../pki/types";
 import type { Snapshots } from "../snapshots";
-import type { ControlPlaneSettings } from "../types";
 import type { ApiServer } from "./api-server";
 import { DATA, type Etcd } from "./etcd";
 import { folder, mounts, tls } from "./layout";
 
-
-interface Parts extends ControlPlaneSettings {
+interface Parts extends Pick<EtcdSnapshotSettings, "cluster"> {
   readonly pki: IPki;
   readonly etcd: Etcd;
   readonly apiServer: ApiServer;
 }
 
 /** Backups as a copy of etcd's keys, which fits any number of members and any version of etcd. */
-export function etcdSnapshots({ pki, etcd, apiServer, kubernetesVersion, podCidr, serviceCidr }: Parts): Snapshots {
+export function etcdSnapshots({ pki, etcd, apiServer, cluster }: Parts): Snapshots {
   const volumes = {
     etcd: etcd.clientCertificate,
     encryption: apiServer.encryption,
@@ -26,7 +24,7 @@ export function etcdSnapshots({ pki, etcd, apiServer, kubernetesVersion, podCidr
     tls: tls("etcd"),
     encryptionFile: `${folder("encryption")}/config.json`,
     serviceAccountKeyFile: tls("signing").certificate,
-    cluster: { kubernetesVersion, podCidr, serviceCidr },
+    cluster,
   };
   return {
     command: "etcd-snapshots",
@@ -34,7 +32,9 @@ export function etcdSnapshots({ pki, etcd, apiServer, kubernetesVersion, podCidr
     extension: ".jsonl.gz",
     volumes,
     mounts: mounts(...Object.keys(volumes)),
-    firstStart: {
+    hostRules: [],
+    readsStagedCopy: true,
+    firstStart: () => ({
       storage: etcd.workload.resource,
       prepareWith: (container, needed) =>
         etcd.workload.addInitContainer(
@@ -46,6 +46,6 @@ export function etcdSnapshots({ pki, etcd, apiServer, kubernetesVersion, podCidr
           needed,
         ),
       serveAfter: (load) => dependOn(apiServer.workload.resource, [load]),
-    },
+    }),
   };
 }

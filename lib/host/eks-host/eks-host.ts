@@ -2,6 +2,8 @@ import { EksAccessEntry } from "@cdktf/provider-aws/lib/eks-access-entry";
 import { EksAccessPolicyAssociation } from "@cdktf/provider-aws/lib/eks-access-policy-association";
 import { EksAddon } from "@cdktf/provider-aws/lib/eks-addon";
 import { EksCluster } from "@cdktf/provider-aws/lib/eks-cluster";
+import type { EksNodeGroup } from "@cdktf/provider-aws/lib/eks-node-group";
+import type { LaunchTemplate } from "@cdktf/provider-aws/lib/launch-template";
 import { type ITerraformDependable, type TerraformCondition, Token } from "cdktf";
 import { Construct } from "constructs";
 import { DEFAULT_HOST_VERSION } from "../../contracts/versions";
@@ -20,8 +22,9 @@ import { loadBalancerControllerRole } from "./load-balancer-controller";
 import { attachAwsPolicies } from "./managed-policies";
 import { driverVersionProblem, storageRole } from "./storage-role";
 
-type Addon = "vpc-cni" | "kube-proxy" | "eks-pod-identity-agent" | "coredns" | "aws-ebs-csi-driver" | "cert-manager";
+type Addon = keyof NonNullable<EksHostProps["addonVersions"]>;
 
+/** The settings of an `EksHost`. */
 export interface EksHostProps {
   /** The name that cluster stacks give to `HostCluster.fromEks`. Changing it replaces the host. */
   readonly clusterName: string;
@@ -35,6 +38,10 @@ export interface EksHostProps {
    * @default - "1.36" for a new host. The plan of a host that runs another stops, and gives the line to write
    */
   readonly kubernetesVersion?: string;
+  /**
+   * The machines that run control planes.
+   * @default - three `m6i.large`
+   */
   readonly nodes?: HostNodeOptions;
   /**
    * IAM roles that administer the host, by a name of your choice. Leave out the one that makes the host: it has access.
@@ -51,19 +58,41 @@ export interface EksHostProps {
    * @default false
    */
   readonly certManager?: boolean;
-  /** @default - each add-on stays at the version that EKS chose when it was installed */
-  readonly addonVersions?: Readonly<Partial<Record<Addon, string>>>;
+  /**
+   * The versions of EKS's add-ons, by name.
+   * @default - each add-on stays at the version that EKS chose when it was installed
+   */
+  readonly addonVersions?: Readonly<
+    Partial<
+      Record<
+        "vpc-cni" | "kube-proxy" | "eks-pod-identity-agent" | "coredns" | "aws-ebs-csi-driver" | "cert-manager",
+        string
+      >
+    >
+  >;
 }
 
 /** An EKS cluster fit to be a host. `HostServices`, in a later stack, completes it. */
 export class EksHost extends Construct implements IEksCluster {
   /** As it was given, so that another stack can use it without reading this one's state. */
   public readonly clusterName: string;
+  /** The EKS cluster's ARN. */
   public readonly clusterArn: string;
+  /** Its region. */
   public readonly region: string;
+  /** Its VPC. */
   public readonly network: INetwork;
+  /** The resource, for what the props lack. */
   public readonly cluster: EksCluster;
-  public readonly nodes: HostNodes;
+  /** The machines that run control planes. */
+  public readonly nodes: {
+    /** Their managed node group. */
+    readonly group: EksNodeGroup;
+    /** What they are launched from. */
+    readonly launchTemplate: LaunchTemplate;
+    /** Their IAM role. */
+    readonly role: Role;
+  };
   /** It may only bind pods to target groups. Grant it more to use the controller for Ingresses too. */
   public readonly loadBalancerControllerRole: PodIdentityRole;
 

@@ -15,13 +15,17 @@ import { attachAwsPolicies } from "./managed-policies";
 
 const AMI_TYPES = { amd64: "AL2023_x86_64_STANDARD", arm64: "AL2023_ARM_64_STANDARD" } as const;
 
+/** The machines of an `EksHost`. */
 export interface HostNodeOptions {
   /**
    * Nitro types. A change from one type to another makes new nodes before the old ones go.
    * @default ["m6i.large"], or ["m7g.large"] for arm64
    */
   readonly instanceTypes?: string[];
-  /** @default "amd64" */
+  /**
+   * Their processors, which `instanceTypes` must fit.
+   * @default "amd64"
+   */
   readonly architecture?: Architecture;
   /**
    * Keep one in each zone at least: a control plane's volume stays in its zone.

@@ -6,17 +6,35 @@ import type { Manifest } from "../../kubernetes/objects";
 import { KubernetesResource } from "../../kubernetes/resource";
 import { connectToEks, hostProviders } from "../connection";
 import type { EksHost } from "./eks-host";
-import { type LoadBalancerControllerOptions, installLoadBalancerController } from "./load-balancer-controller";
+import { installLoadBalancerController } from "./load-balancer-controller";
 
+/** The settings of `HostServices`. */
 export interface HostServicesProps {
   /** It must be in another stack, which this one then follows. */
   readonly host: EksHost;
-  readonly loadBalancerController?: LoadBalancerControllerOptions;
+  /**
+   * How the AWS Load Balancer Controller is installed.
+   * @default - from AWS's chart, for TargetGroupBindings alone
+   */
+  readonly loadBalancerController?: {
+    /**
+     * A copy of the chart: an `oci://` reference, the URL of its archive, or an absolute path.
+     * @default - AWS's chart repository
+     */
+    readonly chart?: string;
+    /**
+     * Helm values, which override ours.
+     * @default - none
+     */
+    readonly values?: Readonly<Record<string, unknown>>;
+  };
 }
 
 /** What a host needs that EKS has no add-on for: the load balancer controller, and a default storage class. */
 export class HostServices extends Construct {
+  /** The controller's Helm release. */
   public readonly loadBalancerController: Release;
+  /** The StorageClass `gp3`. */
   public readonly storageClass: TerraformResource;
 
   constructor(scope: Construct, id: string, props: HostServicesProps) {

@@ -11,16 +11,6 @@ import { type IEksCluster, PodIdentityRole } from "../../identity/pod-identity-r
 const NAME = "aws-load-balancer-controller";
 const NAMESPACE = "kube-system";
 
-export interface LoadBalancerControllerOptions {
-  /**
-   * A copy of the chart: an `oci://` reference, the URL of its archive, or an absolute path.
-   * @default - AWS's chart repository
-   */
-  readonly chart?: string;
-  /** Helm values, which override ours. */
-  readonly values?: Readonly<Record<string, unknown>>;
-}
-
 export function loadBalancerControllerRole(scope: Construct, cluster: IEksCluster, eks: EksCluster): PodIdentityRole {
   const role = new PodIdentityRole(scope, NAME, { cluster, namespace: NAMESPACE, serviceAccount: NAME });
   const arn = (service: string, resource: string): string =>
@@ -52,7 +42,7 @@ export function installLoadBalancerController(
   scope: Construct,
   provider: HelmProvider,
   host: { readonly clusterName: string; readonly region: string; readonly vpcId: string },
-  { chart, values = {} }: LoadBalancerControllerOptions = {},
+  { chart, values = {} }: { readonly chart?: string; readonly values?: object } = {},
 ): Release {
   const ours = {
     // It cannot ask the metadata service for the region and the VPC.

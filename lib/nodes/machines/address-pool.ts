@@ -10,14 +10,21 @@ import {
   valueIn,
 } from "./addresses";
 
+/** The addresses of an `AddressPool`. */
 export interface AddressPoolProps {
   /** The subnet, in IPv4 or IPv6. */
   readonly cidr: string;
   /** No machine is given it, and devices that draw from the pool route through it. @default - none */
   readonly gateway?: string;
-  /** @default - the subnet's first address that a machine can have */
+  /**
+   * The address of slot 1.
+   * @default - the subnet's first address that a machine can have
+   */
   readonly first?: string;
-  /** @default - the subnet's last address that a machine can have */
+  /**
+   * The last address that it gives.
+   * @default - the subnet's last address that a machine can have
+   */
   readonly last?: string;
 }
 
@@ -26,6 +33,7 @@ export interface AddressPoolProps {
  * needs no memory, and no machine moves when another comes or goes.
  */
 export class AddressPool extends Construct {
+  /** The router that its machines use, if it has one. */
   public readonly gateway?: string;
   private readonly subnet: SubnetAddress;
   private readonly first: bigint;
@@ -67,7 +75,10 @@ export class AddressPool extends Construct {
     this.size = last! - first! + (this.skipped === undefined ? 1n : 0n);
   }
 
-  /** Gives a slot's address, with its prefix, to one holder only. */
+  /**
+   * Gives a slot's address, with its prefix, to one holder only.
+   * @internal
+   */
   public take(holder: IConstruct, slot: number): string {
     const pool = `the pool ${this.node.path}`;
     refuse(holder, [

@@ -5,29 +5,59 @@ import { type ResolverOptions, resolverProblems } from "../resolver";
 import type { AddressPool } from "./address-pool";
 import { type Family, familyOf, hostRange, isOnLink, parseSubnetAddress, valueIn } from "./addresses";
 
-export interface DeviceRoute {
-  /** A range, like `10.0.0.0/16`. */
-  readonly to: string;
-  readonly via: string;
-  readonly metric?: number;
-}
-
+/** A network interface of a class's machines. */
 export interface NetworkDevice extends ResolverOptions {
   /** The interface's name in the machine, like `ens192`. */
   readonly name: string;
-  /** The network that it is plugged into, such as a vSphere port group, for the code that creates the machine. */
+  /**
+   * The network that it is plugged into, such as a vSphere port group, for the code that creates the machine.
+   * @default - none
+   */
   readonly networkName?: string;
-  /** @default false */
+  /**
+   * Whether it asks DHCP for an IPv4 address.
+   * @default false
+   */
   readonly dhcp4?: boolean;
-  /** @default false */
+  /**
+   * Whether it asks DHCP for an IPv6 address.
+   * @default false
+   */
   readonly dhcp6?: boolean;
-  /** Each machine takes an address from each. */
+  /**
+   * Each machine takes an address from each.
+   * @default - none
+   */
   readonly addressPools?: readonly AddressPool[];
-  /** @default - that of its IPv4 pool */
+  /**
+   * The router of the default IPv4 route.
+   * @default - that of its IPv4 pool
+   */
   readonly gateway4?: string;
-  /** @default - that of its IPv6 pool */
+  /**
+   * The router of the default IPv6 route.
+   * @default - that of its IPv6 pool
+   */
   readonly gateway6?: string;
-  readonly routes?: readonly DeviceRoute[];
+  /**
+   * Further routes through it.
+   * @default - none
+   */
+  readonly routes?: readonly {
+    /** A range, like `10.0.0.0/16`. */
+    readonly to: string;
+    /** The router's address. */
+    readonly via: string;
+    /**
+     * Of two routes to one range, the lower wins.
+     * @default - netplan's
+     */
+    readonly metric?: number;
+  }[];
+  /**
+   * The size of its largest packet, in bytes.
+   * @default - the link's
+   */
   readonly mtu?: number;
 }
 
@@ -38,6 +68,7 @@ export interface MachineDevice extends NetworkDevice {
   readonly macAddress?: string;
 }
 
+type DeviceRoute = NonNullable<NetworkDevice["routes"]>[number];
 type Problem = string | false;
 
 const GATEWAYS = { ipv4: "gateway4", ipv6: "gateway6" } as const;

@@ -4,7 +4,12 @@ import { SecretsmanagerSecretVersion } from "@cdktf/provider-aws/lib/secretsmana
 import { TerraformLocal } from "cdktf";
 import { Construct } from "constructs";
 import { withFile } from "../../contracts/cloud-init";
-import { type MachineClassDocument, type MachineSeed, classSecretName, credentialFile } from "../../contracts/machine-classes";
+import {
+  type MachineClassDocument,
+  type MachineSeed,
+  classSecretName,
+  credentialFile,
+} from "../../contracts/machine-classes";
 import { DNS_LABEL } from "../../contracts/names";
 import { CLUSTER_TAG, MACHINE_CLASS_LABEL } from "../../contracts/tags";
 import { planCheck, refuse, requireLiterals, unknownLengthProblem } from "../../core/errors";
@@ -23,8 +28,12 @@ import type { MachineRegistry } from "./registry";
 
 const SECRET_LIMIT_BYTES = 65_536;
 
+/** What the machines of a class have in common. */
 export interface MachineClassOptions extends NodeOptions {
-  /** @default - the machine keeps the network that it has */
+  /**
+   * Their network interfaces.
+   * @default - the machine keeps the network that it has
+   */
   readonly devices?: readonly NetworkDevice[];
   /**
    * The IPv4 ranges that the machines are in. EC2 nodes let cluster traffic in from them.
@@ -53,6 +62,7 @@ export class MachineClass extends Construct {
   private readonly userData: string;
   private readonly seeds: Record<string, MachineSeed> = {};
 
+  /** @internal */
   constructor(
     scope: Construct,
     id: string,

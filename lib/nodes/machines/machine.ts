@@ -2,17 +2,24 @@ import { Construct } from "constructs";
 import { type MachineSeed, machineNameProblem } from "../../contracts/machine-classes";
 import { ConfigError, refuse, requireLiterals, unknownLengthProblem } from "../../core/errors";
 import { expr, json } from "../../core/terraform";
-import { type MachineDevice, type NetworkDevice, addressProblems, networkConfig, nodeDevice } from "./devices";
+import { type NetworkDevice, addressProblems, networkConfig, nodeDevice } from "./devices";
 
+/** What sets one machine apart from its class. */
 export interface MachineOptions {
   /**
    * Its place in each address pool, from 1.
    * @default - the number that its name ends in
    */
   readonly slot?: number;
-  /** More addresses by device name, each with its prefix. They may be tokens, as from an IPAM provider. */
+  /**
+   * More addresses by device name, each with its prefix. They may be tokens, as from an IPAM provider.
+   * @default - only those of its devices' pools
+   */
   readonly addresses?: Readonly<Record<string, readonly string[]>>;
-  /** By device name. The interface with that MAC address is given the device's name. */
+  /**
+   * By device name. The interface with that MAC address is given the device's name.
+   * @default - interfaces are found by name
+   */
   readonly macAddresses?: Readonly<Record<string, string>>;
 }
 
@@ -27,12 +34,22 @@ export interface MachineProps extends MachineOptions {
 export class Machine extends Construct {
   /** Its host name, and so its node's name. */
   public readonly name: string;
-  public readonly devices: readonly MachineDevice[];
+  /** Its class's devices, with its own addresses. */
+  public readonly devices: readonly (NetworkDevice & {
+    /** Each with its prefix. */
+    readonly addresses: readonly string[];
+    /** The one that the machine was given. */
+    readonly macAddress?: string;
+  })[];
   /** NoCloud's `user-data`, the same for all machines of the class. */
   public readonly userData: string;
-  /** The other two files, as data. */
+  /**
+   * The other two files, as data.
+   * @internal
+   */
   public readonly seed: MachineSeed;
 
+  /** @internal */
   constructor(scope: Construct, id: string, props: MachineProps) {
     super(scope, id);
     const { name, addresses = {}, macAddresses = {} } = props;

@@ -5,16 +5,26 @@ import { type Problem, problemIf } from "../../core/value-path";
 import { bySize, planGroups } from "../../nodes/group-plan";
 import { MAX_POOL_SIZE, type NodePoolOptions } from "../../nodes/pool-options";
 import type { AnyPoolOptions, PoolLimits } from "./pool-options";
+import type { Provisioner } from "./provisioner";
 import { parseQuantity } from "./quantity";
 
 /** A group needs some bound, where Karpenter needs none. */
 const UNLIMITED_NODES = 100;
 const KARPENTERS_OWN = ["disruption", "expireAfter", "weight", "terminationGracePeriod", "profile"] as const;
 
-export interface OwnPool {
+interface OwnPool {
   readonly options: NodePoolOptions;
   readonly problems: readonly Problem[];
 }
+
+export const asNodePools: Provisioner =
+  (_, { nodes, template }) =>
+  ({ name, options, instanceTypes, nodeOptions, check }) => {
+    const pool = ownPool(instanceTypes, options);
+    check(pool.problems);
+    const taints = [...(nodeOptions?.taints ?? []), ...(options.taints ?? [])];
+    nodes.addNodePool(name, { ...template, ...nodeOptions, ...pool.options, taints });
+  };
 
 export function ownPool(instanceTypes: readonly string[], pool: AnyPoolOptions): OwnPool {
   const { quantity, labels, limits = {} } = pool;

@@ -27,13 +27,6 @@ export interface PlatformIdentity {
   readonly ready: readonly ITerraformDependable[];
 }
 
-export interface PlatformKeys {
-  /** The IAM user that the keys belong to. */
-  readonly principalArn: string;
-  readonly accessKeyId: string;
-  readonly secretAccessKey: string;
-}
-
 /** How the Platform signs in to AWS to launch nodes. */
 export class PlatformCredentials {
   /**
@@ -56,7 +49,15 @@ export class PlatformCredentials {
   }
 
   /** Puts keys in the labelled Secret that the Platform reads. They are in Terraform's state too. */
-  public static staticKeys({ principalArn, accessKeyId, secretAccessKey }: PlatformKeys): PlatformCredentials {
+  public static staticKeys(keys: {
+    /** The IAM user that the keys belong to. */
+    readonly principalArn: string;
+    /** The key's id. */
+    readonly accessKeyId: string;
+    /** Its secret. Give it as a sensitive variable. */
+    readonly secretAccessKey: string;
+  }): PlatformCredentials {
+    const { principalArn, accessKeyId, secretAccessKey } = keys;
     return new PlatformCredentials((scope, { host, namespace, providerName }) => {
       refuse(
         scope,
@@ -79,7 +80,12 @@ export class PlatformCredentials {
     });
   }
 
-  private constructor(public readonly bind: (scope: Construct, place: ProviderPlace) => PlatformIdentity) {}
+  /** @internal */
+  public readonly create: (scope: Construct, place: ProviderPlace) => PlatformIdentity;
+
+  private constructor(create: PlatformCredentials["create"]) {
+    this.create = create;
+  }
 }
 
 class PlatformRole extends Construct implements PlatformIdentity {

@@ -2,7 +2,8 @@
 import { INSTANCE_TYPE, architectureOf } from "../../core/instance-types";
 import { suggest } from "../../core/spelling";
 import { type Path, type Problem, problemIf, under } from "../../core/value-path";
-import { type Requirement, requirementProblems } from "./requirement";
+import type { Requirement } from "./pool-options";
+import { requirementProblems } from "./requirement";
 
 /** Those of vCluster's own AWS provider. */
 export const DEFAULT_INSTANCE_TYPES = ["t3.small", "t3.medium", "t3.large", "t3.xlarge", "t3.2xlarge"];

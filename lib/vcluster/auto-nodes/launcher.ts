@@ -22,7 +22,8 @@ const READS = [
   "ec2:DescribeVpcs",
 ];
 
-export interface NodeLauncherProps extends NodeTemplateOptions {
+export interface NodeLauncherProps {
+  readonly template: NodeTemplateOptions;
   readonly nodes: ClusterNodes;
   /** Who the Platform is to AWS. */
   readonly principalArn: string;
@@ -46,9 +47,9 @@ export class NodeLauncher extends Construct {
   ) {
     super(scope, id);
     const { contract, network } = props.nodes;
-    requireLiterals(this, { tags: props.tags });
+    requireLiterals(this, { tags: props.template.tags });
     const ec2 = trustService(this, "ec2");
-    this.nodeRole = props.role ?? new Role(this, "node-role", { trust: [ec2] });
+    this.nodeRole = props.template.role ?? new Role(this, "node-role", { trust: [ec2] });
     this.role = new Role(this, "role", {
       // A Pod Identity session passes its tags on.
       trust: [{ actions: ["sts:AssumeRole", "sts:TagSession"], principals: { AWS: props.principalArn } }],
@@ -73,13 +74,13 @@ export class NodeLauncher extends Construct {
     if (this.templates[architecture]) return;
     const { contract, network, securityGroup } = this.props.nodes;
     const { resource } = (this.templates[architecture] = new NodeTemplate(this, architecture, {
-      ...this.props,
+      ...this.props.template,
       clusterName: contract.clusterName,
       network,
       architecture,
       securityGroups: [securityGroup],
       role: this.nodeRole,
-      tags: { ...this.props.tags, [AUTO_NODE]: "true" },
+      tags: { ...this.props.template.tags, [AUTO_NODE]: "true" },
     }));
     this.properties[`virtual-clusters/launch-template-${architecture}`] = resource.id;
     const image = this.arn(`image/${resource.imageId}`, "*");

@@ -12,8 +12,8 @@ import { uniqueName } from "../../core/names";
 import { dependOn } from "../../core/ordering";
 import { expr } from "../../core/terraform";
 import { explain } from "../../core/value-path";
+import type { HostCluster } from "../../host/host-cluster";
 import { chartOf, release } from "../../host/release";
-import type { IHostCluster } from "../../host/types";
 import { PLATFORM_NAMESPACE, requirePlatform } from "../platform/prerequisite";
 import { PlatformCredentials } from "./credentials";
 import { DEFAULT_INSTANCE_TYPES, instanceTypeProblems } from "./instance-types";
@@ -21,12 +21,19 @@ import { DEFAULT_INSTANCE_TYPES, instanceTypeProblems } from "./instance-types";
 /** With a dot and an instance type after it, it is the value of a label. */
 const NAME_LENGTH = 40;
 
+/** The settings of a `NodeProvider`. */
 export interface NodeProviderProps {
   /** The cluster that the Platform runs on. */
-  readonly host: IHostCluster;
-  /** @default "vcluster-platform" */
+  readonly host: HostCluster;
+  /**
+   * The namespace that the Platform runs in.
+   * @default "vcluster-platform"
+   */
   readonly namespace?: string;
-  /** @default PlatformCredentials.podIdentity() */
+  /**
+   * How the Platform signs in to AWS.
+   * @default PlatformCredentials.podIdentity()
+   */
   readonly credentials?: PlatformCredentials;
   /**
    * Where the nodes of a cluster run that names no region or network of its own.
@@ -44,12 +51,17 @@ export interface NodeProviderProps {
 
 /** The `NodeProvider` by which a vCluster Platform launches EC2 instances. A stack's clusters can share one. */
 export class NodeProvider extends Construct {
+  /** Its name in the Platform. */
   public readonly providerName: string;
-  public readonly host: IHostCluster;
+  /** The cluster that the Platform runs on. */
+  public readonly host: HostCluster;
+  /** Where the nodes of a cluster run that names no region or network of its own. */
   public readonly region: string;
+  /** What a pool chooses from if it names no instance type. */
   public readonly instanceTypes: readonly string[];
   /** Who the Platform is to AWS. */
   public readonly principalArn: string;
+  /** The Helm release that installs it. */
   public readonly release: Release;
   private readonly nodeTypes = new Map<string, object>();
 
@@ -65,7 +77,7 @@ export class NodeProvider extends Construct {
     this.region = props.region ?? host.region;
     this.instanceTypes = instanceTypes;
     const image = resolveImages(this, DEFAULT_KUBERNETES_VERSION, props.images).keeper;
-    const identity = credentials.bind(this, { host, namespace, providerName, image });
+    const identity = credentials.create(this, { host, namespace, providerName, image });
     this.principalArn = identity.principalArn;
 
     const { nodeTypes } = this;
@@ -88,7 +100,10 @@ export class NodeProvider extends Construct {
     dependOn(this.release, [requirePlatform(host, namespace), ...identity.ready]);
   }
 
-  /** Offers an instance type, with the figures that EC2 gives for it in a region that has it. */
+  /**
+   * Offers an instance type, with the figures that EC2 gives for it in a region that has it.
+   * @internal
+   */
   public offer(instanceType: string, region: string): void {
     if (this.nodeTypes.has(instanceType)) return;
     const facts = new DataAwsEc2InstanceType(this, `type-${instanceType.replace(".", "_")}`, { region, instanceType });

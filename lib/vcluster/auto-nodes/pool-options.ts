@@ -4,57 +4,126 @@ import { notOneOf, suggest } from "../../core/spelling";
 import { type Path, type Problem, problemIf, under } from "../../core/value-path";
 import { TAINT_EFFECTS, type Taint, pairProblems, repeatsTaint } from "../../nodes/node-options";
 import { parseQuantity } from "./quantity";
-import type { Requirement } from "./requirement";
 
+/** What can be said of any Auto Nodes pool. */
 export interface AutoPoolOptions {
   /**
    * Conditions that a node's type must meet, on `instance-type` or `kubernetes.io/arch`.
    * @default - any of the provider's instance types
    */
-  readonly requirements?: readonly Requirement[];
+  readonly requirements?: readonly {
+    /** What is compared, like `instance-type`. */
+    readonly property: string;
+    /**
+     * How it is compared.
+     * @default "In"
+     */
+    readonly operator?: "In" | "NotIn" | "Exists" | "DoesNotExist" | "Gt" | "Lt";
+    /**
+     * The one value to compare with.
+     * @default - those in `values`
+     */
+    readonly value?: string;
+    /**
+     * Several values to compare with.
+     * @default - the one in `value`
+     */
+    readonly values?: readonly string[];
+  }[];
+  /**
+   * The labels of its nodes.
+   * @default - none
+   */
   readonly labels?: Readonly<Record<string, string>>;
+  /**
+   * The taints of its nodes.
+   * @default - none
+   */
   readonly taints?: readonly Taint[];
   /**
    * How long a node may drain, like `"10m"` or `"Never"`.
    * @default "30s"
    */
   readonly terminationGracePeriod?: string;
-  /** A `NodeProfile` of the Platform. */
+  /**
+   * A `NodeProfile` of the Platform.
+   * @default - none
+   */
   readonly profile?: string;
 }
 
+/** An Auto Nodes pool of a fixed size. */
 export interface StaticPoolOptions extends AutoPoolOptions {
   /** How many nodes there are. */
   readonly quantity: number;
 }
 
+/** An Auto Nodes pool that grows and shrinks with its pods. */
 export interface DynamicPoolOptions extends AutoPoolOptions {
-  /** The most that the pool's nodes add up to. @default - no limit */
-  readonly limits?: PoolLimits;
+  /** The most that the pool's nodes add up to, as Kubernetes quantities. @default - no limit */
+  readonly limits?: {
+    /**
+     * Processors, like `100`.
+     * @default - no limit
+     */
+    readonly cpu?: number | string;
+    /**
+     * Memory, like `"200Gi"`.
+     * @default - no limit
+     */
+    readonly memory?: string;
+    /**
+     * How many nodes.
+     * @default - no limit; on the nested engine, 100 if there is no other
+     */
+    readonly nodes?: number | string;
+    readonly [resource: string]: number | string | undefined;
+  };
   /** When Karpenter may remove nodes. @default - 30 seconds after one is empty or underused */
-  readonly disruption?: Disruption;
-  /** The age at which a node is replaced, like `"720h"` or `"Never"`. */
+  readonly disruption?: {
+    /**
+     * Which nodes it may remove.
+     * @default "WhenEmptyOrUnderutilized"
+     */
+    readonly consolidationPolicy?: "WhenEmpty" | "WhenEmptyOrUnderutilized";
+    /**
+     * How long it waits first, like `"5m"` or `"Never"`.
+     * @default "30s"
+     */
+    readonly consolidateAfter?: string;
+    /**
+     * How many nodes may go at once.
+     * @default - vCluster's
+     */
+    readonly budgets?: readonly {
+      /** A number or a share, like `"5"` or `"20%"`. */
+      readonly nodes: string;
+      /**
+       * When the budget begins to hold, in cron's syntax.
+       * @default - it always holds
+       */
+      readonly schedule?: string;
+      /**
+       * How long it then holds, like `"1h30m"`.
+       * @default - it always holds
+       */
+      readonly duration?: string;
+    }[];
+  };
+  /**
+   * The age at which a node is replaced, like `"720h"` or `"Never"`.
+   * @default - vCluster's
+   */
   readonly expireAfter?: string;
-  /** From 1 to 100. Pools of more weight are tried first. */
+  /**
+   * From 1 to 100. Pools of more weight are tried first.
+   * @default - it is tried after those that have one
+   */
   readonly weight?: number;
 }
 
-/** Kubernetes quantities, such as `{ cpu: 100, memory: "200Gi" }`. */
-export interface PoolLimits {
-  readonly cpu?: number | string;
-  readonly memory?: string;
-  readonly nodes?: number | string;
-  readonly [resource: string]: number | string | undefined;
-}
-
-export interface Disruption {
-  readonly consolidationPolicy?: "WhenEmpty" | "WhenEmptyOrUnderutilized";
-  /** Like `"5m"` or `"Never"`. */
-  readonly consolidateAfter?: string;
-  /** How many nodes may go at once, like `"5"` or `"20%"`: always, or for a duration from each time of a cron schedule. */
-  readonly budgets?: readonly { readonly nodes: string; readonly schedule?: string; readonly duration?: string }[];
-}
-
+export type Requirement = NonNullable<AutoPoolOptions["requirements"]>[number];
+export type PoolLimits = NonNullable<DynamicPoolOptions["limits"]>;
 export type AnyPoolOptions = Partial<StaticPoolOptions> & DynamicPoolOptions;
 
 const DURATION = /^((\d+[smh])+|Never)$/;

@@ -1,28 +1,9 @@
-/** What an engine offers if it can ask a vCluster Platform for nodes by itself, and the rules for its pools. */
-import { type ITerraformDependable, type TerraformResource, Token } from "cdktf";
+import { Token } from "cdktf";
 import { notOneOf } from "../../core/spelling";
-import { type Problem, type Values, problemIf } from "../../core/value-path";
-import type { IHostCluster } from "../../host/types";
+import { type Problem, problemIf } from "../../core/value-path";
+import type { Requirement } from "./pool-options";
 
 const OPERATORS = ["In", "NotIn", "Exists", "DoesNotExist", "Gt", "Lt"] as const;
-
-/** A condition on a node type, such as `{ property: "instance-type", values: ["t3.large"] }`. */
-export interface Requirement {
-  readonly property: string;
-  /** @default "In" */
-  readonly operator?: (typeof OPERATORS)[number];
-  readonly value?: string;
-  readonly values?: readonly string[];
-}
-
-export interface IAutoNodesClient {
-  /** The namespace that the Platform runs in. */
-  readonly platformNamespace: string;
-  /** Adds an entry to `privateNodes.autoNodes`. It is read at synth, so its lists may still grow. */
-  addProvider(entry: Values, needs: readonly ITerraformDependable[]): void;
-  /** The cluster's record in the Platform that runs on that host. With it go the nodes launched for the cluster. */
-  registration(platformHost: IHostCluster): TerraformResource;
-}
 
 /** vCluster checks these as its pod starts. */
 export function requirementProblems({ property, operator = "In", value, values = [] }: Requirement): Problem[] {

@@ -89,7 +89,7 @@ function highlyAvailable(name: string, given: Values): Values {
   );
 }
 
-export function apiServerFlags(settings: ControlPlaneSettings): string[] {
-  if (settings.oidc === undefined && settings.serviceAccountIssuer === undefined) return [];
-  return authenticationFlags(settings, `https://kubernetes.default.svc.${settings.dns.clusterDomain}`);
+export function apiServerFlags({ authentication, dns }: ControlPlaneSettings): string[] {
+  if (authentication.oidc === undefined && authentication.serviceAccountIssuer === undefined) return [];
+  return authenticationFlags(authentication, `https://kubernetes.default.svc.${dns.clusterDomain}`);
 }

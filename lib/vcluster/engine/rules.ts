@@ -2,7 +2,8 @@
 import { Token } from "cdktf";
 import { notOneOf } from "../../core/spelling";
 import { type Problem, type Values, hasContent, isMap, leaves, problemIf, under, valueAt } from "../../core/value-path";
-import { type Requirement, requirementProblems } from "../auto-nodes/requirement";
+import type { Requirement } from "../auto-nodes/pool-options";
+import { requirementProblems } from "../auto-nodes/requirement";
 import { DISRUPTION_BUDGET, KEY_SECRET, LISTS } from "./layout";
 import { storeProblems } from "./stores";
 

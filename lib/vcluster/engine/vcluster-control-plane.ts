@@ -1,19 +1,29 @@
 import type { Release } from "@cdktf/provider-helm/lib/release";
-import { type ITerraformDependable, Lazy, Token } from "cdktf";
+import { type ITerraformDependable, Lazy, type TerraformResource, Token } from "cdktf";
 import { Construct } from "constructs";
+import type { NodeForward } from "../../contracts/handoff";
 import type { KubernetesObject } from "../../contracts/objects";
-import { API_PORT, FORWARDER_ADDRESS, type NodeForward } from "../../contracts/ports";
+import { API_PORT, FORWARDER_ADDRESS } from "../../contracts/ports";
 import { adminAccess } from "../../control-plane/admin-access";
-import { bindPki } from "../../control-plane/pki-host";
+import { createPki } from "../../control-plane/pki-host";
 import type { Snapshots } from "../../control-plane/snapshots";
 import type { AdminAccess, ControlPlaneSettings, IControlPlane } from "../../control-plane/types";
 import { refuse, requireLiterals } from "../../core/errors";
 import { dependOn } from "../../core/ordering";
 import { expr } from "../../core/terraform";
-import { type LocatedValues, type Path, type Values, explain, formatPath, merge, nest, valueAt } from "../../core/value-path";
+import {
+  type LocatedValues,
+  type Path,
+  type Values,
+  explain,
+  formatPath,
+  merge,
+  nest,
+  valueAt,
+} from "../../core/value-path";
 import { release } from "../../host/release";
+import type { IHostCluster } from "../../host/types";
 import { ClusterRecord } from "../../workloads/cluster-record";
-import type { IAutoNodesClient } from "../auto-nodes/requirement";
 import type { VClusterOptions } from "../options";
 import { PlatformLink } from "../platform/link";
 import { chartSource } from "./chart";
@@ -36,9 +46,11 @@ export class VClusterControlPlane extends Construct implements IControlPlane {
   public readonly objects: readonly KubernetesObject[] = [];
   public readonly nodeForwards: readonly NodeForward[] = [FORWARD];
   public readonly ready: readonly ITerraformDependable[];
-  public readonly autoNodes: IAutoNodesClient;
+  public readonly resources: IControlPlane["resources"];
   public readonly snapshots: (scope: Construct) => Snapshots;
-  public readonly release: Release;
+  private readonly release: Release;
+  private readonly platform: PlatformLink;
+  private readonly providers: Values[] = [];
 
   /** The options' values go over those of `file`. */
   constructor(
@@ -59,16 +71,15 @@ export class VClusterControlPlane extends Construct implements IControlPlane {
     // vCluster would start from an empty store, or not at all.
     ClusterRecord.of(namespace).keep("the backing store", storeOf(values));
 
-    const pki = bindPki(this, settings);
+    const pki = createPki(this, settings);
     const { secrets, volume, initContainer } = seed(pki, settings.images.keeper);
-    const platform = new PlatformLink(this, "platform", namespace, options.platform ?? {}, values);
-    const providers: Values[] = [];
+    const platform = (this.platform = new PlatformLink(this, "platform", namespace, options.platform ?? {}, values));
     const lists = {
       [LISTS.names]: [...endpoint.certificateNames, namespace.serviceHost(name), FORWARD.address],
       [LISTS.initContainers]: [initContainer],
       [LISTS.volumes]: [volume],
       [LISTS.flags]: apiServerFlags(settings),
-      [LISTS.providers]: providers,
+      [LISTS.providers]: this.providers,
     };
     this.release = release(this, "release", {
       host: namespace.host,
@@ -101,15 +112,24 @@ export class VClusterControlPlane extends Construct implements IControlPlane {
     this.ready = [this.release];
     this.admin = adminAccess(pki, `https://${namespace.serviceHost(name)}:${API_PORT}`);
     this.snapshots = (parent) => vclusterSnapshots(parent, namespace, name);
-    this.autoNodes = {
-      platformNamespace: platform.platformNamespace,
-      addProvider: (entry, needs) => {
-        providers.push(entry);
-        dependOn(this.release, needs);
-      },
-      registration: (platformHost) => platform.registration(platformHost, this.release),
-    };
-    if (platform.onHost) this.autoNodes.registration(namespace.host);
+    this.resources = { vcluster: this.release };
+    if (platform.onHost) this.registration(namespace.host);
+  }
+
+  /** The namespace that the Platform runs in. */
+  public get platformNamespace(): string {
+    return this.platform.platformNamespace;
+  }
+
+  /** Adds an entry to `privateNodes.autoNodes`. It is read at synth, so its lists may still grow. */
+  public addProvider(entry: Values, needs: readonly ITerraformDependable[]): void {
+    this.providers.push(entry);
+    dependOn(this.release, needs);
+  }
+
+  /** The cluster's record in the Platform that runs on that host. With it go the nodes launched for the cluster. */
+  public registration(platformHost: IHostCluster): TerraformResource {
+    return this.platform.registration(platformHost, this.release);
   }
 
   /** The user's values between our defaults and what the cluster fixes. */

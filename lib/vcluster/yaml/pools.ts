@@ -3,8 +3,8 @@ import { suggest } from "../../core/spelling";
 import { type Locate, type Path, hasContent, under } from "../../core/value-path";
 import { VPC_PREFIX } from "../../network/address-plan";
 import { cidrProblem } from "../../network/cidr";
-import type { AnyPoolOptions } from "../auto-nodes/pool-options";
-import { type Requirement, requirementProblems } from "../auto-nodes/requirement";
+import type { AnyPoolOptions, Requirement } from "../auto-nodes/pool-options";
+import { requirementProblems } from "../auto-nodes/requirement";
 import type { SettingsReader } from "./settings-reader";
 
 const AUTO_NODES = ["privateNodes", "autoNodes"];

@@ -1,26 +1,29 @@
 import type { IConstruct } from "constructs";
 import { ConfigError, refuse } from "../../core/errors";
-import { type LocatedValues, type Locate, explain } from "../../core/value-path";
+import { type Locate, type LocatedValues, explain } from "../../core/value-path";
 import type { NodeOptions } from "../../nodes/node-options";
 import { readClusterSettings } from "./cluster-settings";
 import { VCLUSTER_YAML } from "./keys";
 import { readLoadBalancer } from "./load-balancer";
 import { type FilePool, readPools } from "./pools";
-import { SettingsReader, type Setting } from "./settings-reader";
+import { type Setting, SettingsReader } from "./settings-reader";
 import { ValuesFile } from "./values-file";
-import { readWithoutChart } from "./without-chart";
 import { UnreadableFile } from "./yaml-source";
 
 /** A `vcluster.yaml`, in a cluster's terms. `values` are those that are left for the chart. */
 export interface VClusterYaml extends LocatedValues {
+  readonly path: string;
   readonly settings: readonly Setting[];
   readonly pools: readonly FilePool[];
-  /** Without a chart, what the file says of every node. */
+  /** What the engine took of it for every node. */
   readonly nodeOptions?: NodeOptions;
 }
 
+/** An engine's turn at the values that the cluster's own settings leave. */
+export type EngineReader = (reader: SettingsReader, hasPools: boolean) => NodeOptions | undefined;
+
 /** Reads a file, or refuses it with the line of each problem. */
-export function readVClusterYaml(scope: IConstruct, path: string, engine: { hasChart: boolean }): VClusterYaml {
+export function readVClusterYaml(scope: IConstruct, path: string, readRest: EngineReader): VClusterYaml {
   const file = open(scope, path);
   const locate: Locate = (place) => file.locate(place);
   refuse(scope, explain(file.problems, locate));
@@ -29,9 +32,9 @@ export function readVClusterYaml(scope: IConstruct, path: string, engine: { hasC
   readClusterSettings(reader);
   readLoadBalancer(reader);
   const pools = readPools(reader);
-  const nodeOptions = engine.hasChart ? undefined : readWithoutChart(reader, pools.length > 0);
+  const nodeOptions = readRest(reader, pools.length > 0);
   refuse(scope, explain(reader.problems, locate));
-  return { values: reader.values, locate, settings: reader.settings, pools, nodeOptions };
+  return { path, values: reader.values, locate, settings: reader.settings, pools, nodeOptions };
 }
 
 function open(scope: IConstruct, path: string): ValuesFile {

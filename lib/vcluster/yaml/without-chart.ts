@@ -1,7 +1,7 @@
 /** What an engine with no chart can do of a file's remaining values. It must refuse all else. */
 import { hasContent, leaves, valueAt } from "../../core/value-path";
 import { releaseInTag } from "../../core/version-checks";
-import type { KubeletSettings, NodeOptions, Taint } from "../../nodes/node-options";
+import type { NodeOptions, Taint } from "../../nodes/node-options";
 import { REPLICAS, VERSION_PATHS } from "../engine/layout";
 import type { SettingsReader } from "./settings-reader";
 
@@ -49,7 +49,7 @@ export function readWithoutChart(reader: SettingsReader, hasPools: boolean): Nod
 function readNodeOptions(reader: SettingsReader): NodeOptions {
   const flags = reader.take<{ name?: string; value?: string }[]>(`${JOIN}.nodeRegistration.kubeletExtraArgs`);
   return {
-    kubelet: reader.take<KubeletSettings>("privateNodes.kubelet.config"),
+    kubelet: reader.take<NodeOptions["kubelet"]>("privateNodes.kubelet.config"),
     kubeletFlags: flags && Object.fromEntries(flags.map(({ name = "", value = "" }) => [name, value])),
     taints: reader.take<Taint[]>(`${JOIN}.nodeRegistration.taints`),
     preInstallCommands: reader.take<string[]>(`${JOIN}.preInstallCommands`),

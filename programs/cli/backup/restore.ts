@@ -1,5 +1,11 @@
 import { spawnSync } from "node:child_process";
-import { CopyObjectCommand, DeleteObjectCommand, HeadObjectCommand, S3Client, type S3ServiceException } from "@aws-sdk/client-s3";
+import {
+  CopyObjectCommand,
+  DeleteObjectCommand,
+  HeadObjectCommand,
+  S3Client,
+  type S3ServiceException,
+} from "@aws-sdk/client-s3";
 import { type BackupSettings, NOTHING_TO_SAVE, backupTime, stagingKey } from "../../../lib/contracts/backups";
 import { messageOf } from "../../shared/failures";
 import { Cluster } from "../cluster";

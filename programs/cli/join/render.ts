@@ -1,7 +1,13 @@
 /** The two forms in which a machine is given its class's files and a token. The stack made the files. */
 import { readFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
-import { CLOUD_CONFIG_HEADER, type CloudConfig, type CloudFile, SETTINGS_FOLDER, withFile } from "../../../lib/contracts/cloud-init";
+import {
+  CLOUD_CONFIG_HEADER,
+  type CloudConfig,
+  type CloudFile,
+  SETTINGS_FOLDER,
+  withFile,
+} from "../../../lib/contracts/cloud-init";
 import { type MachineClassDocument, credentialFile } from "../../../lib/contracts/machine-classes";
 import { packagePath } from "../../../lib/contracts/package-path";
 import type { JoinDocument } from "../../../lib/contracts/secrets";

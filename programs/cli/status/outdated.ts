@@ -1,4 +1,9 @@
-import { AutoScalingClient, type AutoScalingGroup, DescribeInstanceRefreshesCommand, type Instance } from "@aws-sdk/client-auto-scaling";
+import {
+  AutoScalingClient,
+  type AutoScalingGroup,
+  DescribeInstanceRefreshesCommand,
+  type Instance,
+} from "@aws-sdk/client-auto-scaling";
 import { REFRESH } from "../../../lib/contracts/node-pools";
 import { messageOf } from "../../shared/failures";
 import { versionsBehind } from "../../shared/nodes";

@@ -1,4 +1,8 @@
-import { AutoScalingClient, type AutoScalingGroup, DescribeScalingActivitiesCommand } from "@aws-sdk/client-auto-scaling";
+import {
+  AutoScalingClient,
+  type AutoScalingGroup,
+  DescribeScalingActivitiesCommand,
+} from "@aws-sdk/client-auto-scaling";
 import { EC2Client, GetConsoleOutputCommand, type Instance } from "@aws-sdk/client-ec2";
 import { JOIN_FAILURE } from "../../../lib/contracts/node-pools";
 import { POOL_TAG } from "../../../lib/contracts/tags";

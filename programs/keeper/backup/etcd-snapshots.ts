@@ -4,7 +4,13 @@ import { readFileSync } from "node:fs";
 import type { Readable } from "node:stream";
 import { GetObjectCommand, S3Client } from "@aws-sdk/client-s3";
 import { Upload } from "@aws-sdk/lib-storage";
-import { type BackupSettings, type EtcdSnapshotSettings, backupName, backupTime, stagingKey } from "../../../lib/contracts/backups";
+import {
+  type BackupSettings,
+  type EtcdSnapshotSettings,
+  backupName,
+  backupTime,
+  stagingKey,
+} from "../../../lib/contracts/backups";
 import { awsConfig } from "../../shared/aws";
 import { messageOf } from "../../shared/failures";
 import { EtcdClient } from "./etcd-client";

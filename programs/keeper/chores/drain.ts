@@ -2,7 +2,11 @@
  * Answers the pools' lifecycle hooks: moves the pods off each node that is about to go before its group may end it,
  * and lets a new instance into service once it has joined, or ends one that will not.
  */
-import { AutoScalingClient, CompleteLifecycleActionCommand, RecordLifecycleActionHeartbeatCommand } from "@aws-sdk/client-auto-scaling";
+import {
+  AutoScalingClient,
+  CompleteLifecycleActionCommand,
+  RecordLifecycleActionHeartbeatCommand,
+} from "@aws-sdk/client-auto-scaling";
 import { EC2Client } from "@aws-sdk/client-ec2";
 import type { DrainSettings } from "../../../lib/contracts/keeper-settings";
 import { DRAIN_HOOK } from "../../../lib/contracts/node-pools";
@@ -28,7 +32,11 @@ export const drain: Chore<DrainSettings> = (settings, { api, clusterName, log, r
   const ec2 = aws(EC2Client);
   const draining = new Map<string, Progress>();
 
-  async function advance({ instanceId, heldBy }: TerminatingInstance, node: Node | undefined, progress: Progress): Promise<string> {
+  async function advance(
+    { instanceId, heldBy }: TerminatingInstance,
+    node: Node | undefined,
+    progress: Progress,
+  ): Promise<string> {
     const waits = node ? await drainStep(api, node, settings.timeoutSeconds) : [];
     if (heldBy === undefined) return waits.join("; ") || "EC2 to take it back";
     const action = { AutoScalingGroupName: heldBy, LifecycleHookName: DRAIN_HOOK, InstanceId: instanceId };

@@ -3,8 +3,6 @@ import { X509Certificate } from "node:crypto";
 import { HEARTBEAT_MS, writeReport } from "../../shared/report";
 import type { Chore } from "../chore";
 
-
-
 export const status: Chore<object> = (_, { api, states }) => {
   let written = { content: "", at: 0 };
 
@@ -20,4 +18,3 @@ export const status: Chore<object> = (_, { api, states }) => {
     return 3;
   };
 };
-

@@ -1,4 +1,8 @@
-import { type AutoScalingClient, type AutoScalingGroup, CompleteLifecycleActionCommand } from "@aws-sdk/client-auto-scaling";
+import {
+  type AutoScalingClient,
+  type AutoScalingGroup,
+  CompleteLifecycleActionCommand,
+} from "@aws-sdk/client-auto-scaling";
 import { DescribeInstancesCommand, type EC2Client } from "@aws-sdk/client-ec2";
 import { JOIN_HOOK } from "../../../lib/contracts/node-pools";
 import { messageOf } from "../../shared/failures";

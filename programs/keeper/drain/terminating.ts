@@ -9,7 +9,10 @@ export interface TerminatingInstance {
 }
 
 /** The instances that their groups are removing, or that EC2 is about to take back. */
-export function terminatingInstances(groups: readonly AutoScalingGroup[], noticed: readonly string[]): TerminatingInstance[] {
+export function terminatingInstances(
+  groups: readonly AutoScalingGroup[],
+  noticed: readonly string[],
+): TerminatingInstance[] {
   return groups.flatMap(({ AutoScalingGroupName, Instances = [] }) =>
     Instances.flatMap(({ InstanceId: instanceId = "", LifecycleState }): TerminatingInstance[] => {
       if (LifecycleState === "Terminating:Wait") return [{ instanceId, heldBy: AutoScalingGroupName }];

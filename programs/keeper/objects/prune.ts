@@ -1,4 +1,10 @@
-import { KEEP_ANNOTATION, type KubernetesObject, apiGroup, describeObject, objectKey } from "../../../lib/contracts/objects";
+import {
+  KEEP_ANNOTATION,
+  type KubernetesObject,
+  apiGroup,
+  describeObject,
+  objectKey,
+} from "../../../lib/contracts/objects";
 import { forEvery, messageOf } from "../../shared/failures";
 import { FIELD_MANAGER, type LiveObject, hasStatus } from "../../shared/kube-api";
 import type { ChoreContext } from "../chore";

@@ -1,4 +1,3 @@
-
 /** Something that a cluster's controllers made in AWS. */
 export interface Leftover {
   readonly kind: string;

@@ -1,12 +1,22 @@
 /** What a cluster's controllers made in AWS, found by tags. Terraform's own resources are never among it. */
-import { DeleteNetworkInterfaceCommand, DeleteSecurityGroupCommand, DeleteVolumeCommand, DetachVolumeCommand, EC2Client, RevokeSecurityGroupIngressCommand, type SecurityGroup, type Volume, paginateDescribeNetworkInterfaces, paginateDescribeSecurityGroups } from "@aws-sdk/client-ec2";
+import {
+  DeleteNetworkInterfaceCommand,
+  DeleteSecurityGroupCommand,
+  DeleteVolumeCommand,
+  DetachVolumeCommand,
+  EC2Client,
+  RevokeSecurityGroupIngressCommand,
+  type SecurityGroup,
+  type Volume,
+  paginateDescribeNetworkInterfaces,
+  paginateDescribeSecurityGroups,
+} from "@aws-sdk/client-ec2";
 import { CLUSTER_TAG, VOLUME_TAGS, interfaceTags, ownerTag } from "../../../lib/contracts/tags";
 import { allPages, tagFilter, tagOf } from "../aws";
 import type { AwsClients } from "../node-account";
 import type { Leftover } from "./leftover";
 import { classicLoadBalancers, loadBalancers, targetGroups } from "./load-balancers";
 import { clusterVolumes } from "./volumes";
-
 
 export const INTERFACE = "network interface";
 
@@ -15,7 +25,6 @@ export async function findLeftovers(aws: AwsClients, clusterName: string): Promi
   const finders = [classicLoadBalancers, loadBalancers, targetGroups, volumes, interfaces, securityGroups];
   return (await Promise.all(finders.map((find) => find(aws, clusterName)))).flat();
 }
-
 
 async function volumes(aws: AwsClients, clusterName: string): Promise<Leftover[]> {
   const ec2 = aws(EC2Client);

@@ -1,6 +1,11 @@
 import { mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { DEFAULT_KUBERNETES_VERSION, type Images, type KubernetesVersion, pinnedImages } from "../../../../lib/contracts/versions";
+import {
+  DEFAULT_KUBERNETES_VERSION,
+  type Images,
+  type KubernetesVersion,
+  pinnedImages,
+} from "../../../../lib/contracts/versions";
 import { run, until } from "../../processes";
 import type { Workspace } from "../../runtime";
 import { fingerprint } from "../../tools/cache";

@@ -1,6 +1,11 @@
 // Plays cluster-autoscaler, in part: it adds one node at a time for a pod that fits none. It knows labels and taints,
 // but not sizes or limits, and it removes no node.
-import { AutoScalingClient, type AutoScalingGroup, DescribeAutoScalingGroupsCommand, SetDesiredCapacityCommand } from "@aws-sdk/client-auto-scaling";
+import {
+  AutoScalingClient,
+  type AutoScalingGroup,
+  DescribeAutoScalingGroupsCommand,
+  SetDesiredCapacityCommand,
+} from "@aws-sdk/client-auto-scaling";
 import { ownerTag } from "../../../../../lib/contracts/tags";
 import type { KubeObject } from "../../../host/client";
 import { reconciler } from "../../reconciler";

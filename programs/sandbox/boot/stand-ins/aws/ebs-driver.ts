@@ -2,7 +2,14 @@
 import { rmSync } from "node:fs";
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
-import { CreateVolumeCommand, DeleteVolumeCommand, DescribeAvailabilityZonesCommand, DescribeVolumesCommand, EC2Client, type VolumeType } from "@aws-sdk/client-ec2";
+import {
+  CreateVolumeCommand,
+  DeleteVolumeCommand,
+  DescribeAvailabilityZonesCommand,
+  DescribeVolumesCommand,
+  EC2Client,
+  type VolumeType,
+} from "@aws-sdk/client-ec2";
 import { ownerTag } from "../../../../../lib/contracts/tags";
 import { program } from "../program";
 

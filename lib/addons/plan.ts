@@ -1,0 +1,37 @@
+import type { Construct } from "constructs";
+import { integerProblem, refuse, requireLiterals, switchedOptions } from "../core/errors";
+import { userFlags } from "../workloads/flags";
+import type { AutoscalerProps } from "./autoscaler";
+import type { CloudControllerProps } from "./cloud-controller";
+import type { EbsCsiProps } from "./ebs-csi";
+
+/** The controllers that are on, each with its options. */
+export interface ControllersPlan {
+  readonly cloudController?: Pick<CloudControllerProps, "loadBalancers">;
+  readonly ebsCsi?: Pick<EbsCsiProps, "defaultClass">;
+  readonly autoscaler?: Pick<AutoscalerProps, "maxCpu" | "maxMemoryGiB" | "flags">;
+}
+
+type Switches = { readonly [Name in keyof ControllersPlan]: boolean | Partial<ControllersPlan[Name]> };
+
+const MAX_LIMIT = 10_000_000;
+
+export function planControllers(scope: Construct, switches: Switches): ControllersPlan {
+  const cloud = switchedOptions(scope, "cloudController", switches.cloudController ?? true);
+  const ebs = switchedOptions(scope, "ebsCsi", switches.ebsCsi ?? true);
+  const scaler = switchedOptions(scope, "autoscaler", switches.autoscaler ?? true);
+  const { maxCpu, maxMemoryGiB } = scaler ?? {};
+  requireLiterals(scope, {
+    "cloudController.loadBalancers": cloud?.loadBalancers,
+    "ebsCsi.defaultClass": ebs?.defaultClass,
+  });
+  refuse(scope, [
+    integerProblem("autoscaler.maxCpu", maxCpu, 1, MAX_LIMIT),
+    integerProblem("autoscaler.maxMemoryGiB", maxMemoryGiB, 1, MAX_LIMIT),
+  ]);
+  return {
+    cloudController: cloud && { loadBalancers: cloud.loadBalancers ?? true },
+    ebsCsi: ebs && { defaultClass: ebs.defaultClass ?? true },
+    autoscaler: scaler && { maxCpu, maxMemoryGiB, flags: userFlags(scope, "autoscaler.flags", scaler.flags) },
+  };
+}
