@@ -1,7 +1,11 @@
 const project = (name) => ({
   displayName: name,
   testMatch: [`<rootDir>/__tests__/${name}/**/*.test.ts`],
-  transform: { "\\.ts$": ["@swc/jest", { jsc: { target: "es2023" } }] },
+  transform: {
+    "\\.ts$": ["@swc/jest", { jsc: { target: "es2023" } }],
+    "@kubernetes/client-node/": "<rootDir>/__tests__/support/bundle-transform.js",
+  },
+  transformIgnorePatterns: ["/node_modules/(?!@kubernetes/client-node/)"],
   moduleNameMapper: { "^cdktf-virtual-clusters$": "<rootDir>/lib/index.ts" },
 });
 

@@ -5,11 +5,11 @@ import { DEFAULT_KUBERNETES_VERSION, pinnedImages } from "../../lib/contracts/ve
 import { flannelObjects } from "../../lib/control-plane/nested/objects/flannel";
 import { TOOLBOX_IMAGE, type TestCluster, useBootedSandbox } from "../support/boot";
 import { nodeClaim } from "../support/platform";
-import { describeWithShared, samplePath } from "../support/vcluster";
+import { samplePath } from "../support/vcluster";
 
 const POD_CIDR = "10.244.0.0/16";
 
-describeWithShared("behind PrivateLink", () => {
+describe("behind PrivateLink", () => {
   const sandbox = useBootedSandbox();
   let imported: TestCluster;
   let vcluster: TestCluster;
@@ -48,7 +48,7 @@ describeWithShared("behind PrivateLink", () => {
 
   test("a node of a sample's pool becomes Ready on the nested engine, in the file's pod range", async () => {
     const [node] = await imported.ready(1, "nodes");
-    expect(node.metadata.labels[POOL_TAG]).toBe("base");
+    expect(node.metadata.labels[POOL_TAG]).toBe("system");
     expect(node.spec.podCIDR).toMatch(/^10\.64\./);
   });
 

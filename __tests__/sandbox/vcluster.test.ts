@@ -16,9 +16,9 @@ import { parse, stringify } from "yaml";
 import { leaves, merge, valueAt } from "../../lib/core/value-path";
 import { describeNodeTemplate } from "../support/node-template-checks";
 import { type Deployment, useSandbox } from "../support/sandbox";
-import { sharedPath } from "../support/shared";
+import { sharedPath, testWithShared } from "../support/shared";
 import { synth, testStack } from "../support/synth";
-import { SAMPLES, chartValues, describeWithShared, samplePath, vclusterYaml } from "../support/vcluster";
+import { SAMPLES, chartValues, samplePath, vclusterYaml } from "../support/vcluster";
 
 const ELSEWHERE = "eu-west-1";
 const PLATFORM = "--namespace=vcluster-platform";
@@ -55,12 +55,13 @@ function generatedInputs(count: number) {
   });
 }
 
-describeWithShared("the samples, on both engines", () => {
+describe("the samples, on both engines", () => {
   const sandbox = useSandbox();
   const clusters: Record<string, VirtualCluster> = {};
   let generated: ReturnType<typeof generatedInputs>;
   let deployment: Deployment;
   let state: any[];
+  let evaluated: any[];
 
   const inState = (type: string, cluster: string) =>
     state.filter((it) => it.address.startsWith(`${type}.${cluster}_`)).map((it) => it.values);
@@ -95,6 +96,7 @@ describeWithShared("the samples, on both engines", () => {
     };
     await sandbox.run(["kubectl", "apply", "--filename=-"], { input: JSON.stringify(record) });
     state = await (await deployment.apply()).state();
+    evaluated = (await deployment.outputs()).generated.map((it: string) => JSON.parse(it));
   });
 
   test("have an empty second plan", async () => {
@@ -128,14 +130,16 @@ describeWithShared("the samples, on both engines", () => {
     );
   });
 
-  test("hand Helm values that the chart's schema accepts, and so do generated files, with their text intact", async () => {
+  testWithShared("hand Helm values that the chart's schema accepts, and so do generated files", () => {
     const schema = JSON.parse(readFileSync(sharedPath("data/vcluster-values.schema.json"), "utf8"));
     const validate = new Ajv({ strict: false, allErrors: true, validateSchema: false }).compile(schema);
-    const evaluated = (await deployment.outputs()).generated.map((it: string) => JSON.parse(it));
-    expect(evaluated.length).toBeGreaterThan(20);
     for (const values of [...SAMPLES.map((sample) => valuesOf(`vcluster-${sample}`)), ...evaluated]) {
       expect(validate(values) ? [] : validate.errors).toEqual([]);
     }
+  });
+
+  test("generated files reach Helm with their text intact", () => {
+    expect(evaluated.length).toBeGreaterThan(20);
     generated.forEach(({ values }, index) => {
       for (const path of leaves(values)) {
         // In some lists the file's items follow ours.

@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 
 const SHARED = resolve(__dirname, "../../../shared");
 
-/** The place of an upstream schema or sample, which are kept beside the checkout. */
+/** The place of an upstream schema, which are kept beside the checkout. */
 export const sharedPath = (file: string) => resolve(SHARED, file);
 
 /** `test`, reported as skipped where those files are absent. */

@@ -1,4 +1,4 @@
-import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { App } from "cdktf";
@@ -8,12 +8,10 @@ import { merge, nest } from "../../lib/core/value-path";
 import { VCLUSTER_YAML } from "../../lib/vcluster/yaml/keys";
 import type { Shape } from "../../lib/vcluster/yaml/shape";
 import { readVClusterYaml } from "../../lib/vcluster/yaml/vcluster-yaml";
-import { sharedPath } from "./shared";
 import { resource, synth, testStack } from "./synth";
 
 export const SAMPLES = ["minimal", "nlb", "current"] as const;
-export const samplePath = (sample: string) => sharedPath(`samples/auto-nodes-${sample}.yaml`);
-export const describeWithShared = existsSync(samplePath("current")) ? describe : describe.skip;
+export const samplePath = (sample: string) => join(__dirname, "..", "samples", `${sample}.yaml`);
 
 /** A stack with the cluster `demo` on the vCluster engine. */
 export function vcluster(options: VClusterOptions = {}, props: Partial<VirtualClusterProps> = {}) {

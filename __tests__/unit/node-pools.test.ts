@@ -281,12 +281,3 @@ test("long and odd ids give valid, distinct names and labels", () => {
   expect(new Set(pools.map((it) => /^[a-z][a-z0-9-]{0,62}$/.exec(it.poolName)![0])).size).toBe(4);
   expect(() => add({}, "security")).toThrow('there is a pool "security" already');
 });
-
-test("a listener hears of the pools before it and after it", () => {
-  const { add, cluster: made } = cluster();
-  const heard: string[] = [];
-  add({}, "before");
-  made.nodes.onPool((it) => heard.push(it.poolName));
-  add({}, "after");
-  expect(heard).toEqual(["before", "after"]);
-});

@@ -5,8 +5,8 @@ import { nest } from "../../lib/core/value-path";
 import { VCLUSTER_YAML } from "../../lib/vcluster/yaml/keys";
 import type { Shape } from "../../lib/vcluster/yaml/shape";
 import { ValuesFile } from "../../lib/vcluster/yaml/values-file";
-import { sharedPath } from "../support/shared";
-import { chartValues, describeWithShared, read, settable, vclusterYaml } from "../support/vcluster";
+import { sharedPath, testWithShared } from "../support/shared";
+import { chartValues, read, settable, vclusterYaml } from "../support/vcluster";
 
 const CLEAN = `controlPlane:
   service:
@@ -71,8 +71,8 @@ describe("a file as people save it reads like a clean one", () => {
   });
 });
 
-describeWithShared("the table of keys", () => {
-  test("has the keys and types of the chart's schema, and no others", () => {
+describe("the table of keys", () => {
+  testWithShared("has the keys and types of the chart's schema, and no others", () => {
     const schema = JSON.parse(readFileSync(sharedPath("data/vcluster-values.schema.json"), "utf8"));
     const theirs = (written: any, path: string): string[] => {
       const node = written?.$ref ? schema.$defs[written.$ref.split("/").at(-1)] : written;

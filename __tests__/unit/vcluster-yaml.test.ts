@@ -1,32 +1,32 @@
 import { execFileSync } from "node:child_process";
 import { packagePath } from "../../lib/contracts/package-path";
-import { describeWithShared, read, readPath, samplePath, vclusterYaml } from "../support/vcluster";
+import { read, readPath, samplePath, vclusterYaml } from "../support/vcluster";
 
 const service = (lines: string) => `controlPlane:\n  service:\n    ${lines}`;
 const annotation = (name: string, value: string) =>
   service(`annotations:\n      service.beta.kubernetes.io/aws-load-balancer-${name}: ${value}`);
 const provider = (lines: string) => `privateNodes:\n  autoNodes:\n    - provider: aws-ec2\n      ${lines}`;
 
-describeWithShared("the samples", () => {
+describe("the samples", () => {
   const t3 = [{ property: "instance-type", operator: "In", values: ["t3.medium", "t3.large", "t3.xlarge"] }];
 
   test("in the older form, with a provider in each pool", () => {
-    expect(readPath(samplePath("minimal"))).toMatchObject({ pools: { "aws-cpu-nodes": { requirements: t3 } } });
+    expect(readPath(samplePath("minimal"))).toMatchObject({ pools: { workers: { requirements: t3 } } });
     expect(readPath(samplePath("minimal")).settings).toEqual({});
     const { settings, pools } = readPath(samplePath("nlb"));
     expect(settings).toEqual({ "endpoint.internal": false });
-    expect(pools).toEqual({ "aws-cpu-nodes": { requirements: t3, limits: { cpu: "100", memory: "200Gi" } } });
+    expect(pools).toEqual({ workers: { requirements: t3, limits: { cpu: "100", memory: "200Gi" } } });
   });
 
   test("in today's form", () => {
     const { settings, pools } = readPath(samplePath("current"));
     expect(settings).toEqual({ "endpoint.internal": true, podCidr: "10.64.0.0/16", serviceCidr: "10.128.0.0/16" });
     expect(pools).toEqual({
-      base: { quantity: 2, requirements: [{ property: "instance-type", value: "m6i.large" }] },
-      batch: {
+      system: { quantity: 2, requirements: [{ property: "instance-type", value: "m6i.large" }] },
+      reports: {
         requirements: [{ property: "instance-type", operator: "In", values: ["m7g.large", "m7g.xlarge"] }],
-        labels: { workload: "batch" },
-        taints: [{ key: "batch", value: "true", effect: "NoSchedule" }],
+        labels: { team: "finance" },
+        taints: [{ key: "reports", value: "true", effect: "NoSchedule" }],
         limits: { cpu: "64", memory: "256Gi" },
       },
     });

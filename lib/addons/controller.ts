@@ -5,7 +5,6 @@ import type { NodesWatch } from "../contracts/cloud-controller";
 import type { AgreedRole, ControllerName } from "../contracts/handoff";
 import type { Images } from "../contracts/versions";
 import { AwsEnvironment } from "../core/stack";
-import { json } from "../core/terraform";
 import { ASSUME_ACTIONS, type Role } from "../identity/role";
 import type { Keeper } from "../keeper/keeper";
 import { type Subject, accountSubject, permit, rule } from "../kubernetes/rbac";
@@ -103,7 +102,7 @@ export abstract class Controller extends Construct {
     return { ...container, env: { ...env, ...PROFILE_ENV }, mounts: { ...container.mounts, profile: PROFILE_FOLDER } };
   }
 
-  /** A container that runs a command of programs/keeper/nodes-vpc.ts. */
+  /** A container that watches the nodes' account. */
   protected watcher(
     command: "await-nodes" | "follow-nodes",
     more?: Partial<NodesWatch>,
@@ -117,7 +116,7 @@ export abstract class Controller extends Construct {
       ...more,
     };
     this.volumes.program = keeper.program.volumes.program;
-    return keeper.program.container(command, [command, json(watch)], { mounts });
+    return keeper.program.container(command, watch, { mounts });
   }
 
   protected deploy(pod: Pod): Deployment {

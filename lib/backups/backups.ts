@@ -3,10 +3,12 @@ import { Construct } from "constructs";
 import {
   BACKUP,
   type BackupSettings,
+  type BackupTask,
   DEADLINE_MINUTES,
   EXAMPLE_BACKUP,
   SETTINGS_VARIABLE,
-  type Task,
+  TASK_ANNOTATION,
+  TASK_VARIABLE,
   backupTime,
   stagingKey,
 } from "../contracts/backups";
@@ -21,7 +23,6 @@ import type { SecretOrConfigMap } from "../kubernetes/namespace";
 import { hostAccess } from "../workloads/host-api";
 import type { HostNamespace } from "../workloads/host-namespace";
 import { CronJob, Job, type JobProps } from "../workloads/jobs";
-import type { Container } from "../workloads/pod-template";
 import type { BackupsPlan } from "./plan";
 
 export interface BackupsProps extends BackupsPlan {
@@ -46,11 +47,11 @@ export class Backups extends Construct {
     this.snapshots = props.controlPlane.snapshots(this);
     const { extension, restoreCommand, hostRules, readsStagedCopy, settings: engine } = this.snapshots;
     const location = { bucketName: store.bucketName, region: store.region ?? namespace.host.region };
-    this.settings = { version: 1, cluster: namespace.name, store: location, extension, restoreCommand, engine };
+    this.settings = { version: 2, cluster: namespace.name, store: location, extension, restoreCommand, engine };
 
     const hostToken = hostRules.length > 0;
     this.schedule = new CronJob(this, "schedule", {
-      ...this.pod(BACKUP, ["save"]),
+      ...this.pod(BACKUP, { action: "save" }),
       schedule: cron(intervalMinutes, namespace.name),
       hostToken,
       dependsOn: [...props.controlPlane.ready, ...(hostToken ? hostAccess(this, namespace, BACKUP, hostRules) : [])],
@@ -69,8 +70,15 @@ export class Backups extends Construct {
       !(backupTime(backup) && backup.endsWith(extension)) &&
         `restoreFrom is "${backup}". Give a name from \`virtual-clusters backup --list\` that ends in ${extension}, like "${EXAMPLE_BACKUP}".`,
     ]);
-    firstStart.prepareWith(this.container("prepare", ["prepare", backup]), this.program);
-    const job = new Job(this, "restore", { ...this.pod("restore", ["load", backup]), dependsOn: [firstStart.storage] });
+    const { program } = this.props.keeper;
+    firstStart.prepareWith(
+      (dataFolder) => program.container("prepare-etcd", { backup, dataFolder }, { name: "prepare", busy: true }),
+      this.program,
+    );
+    const job = new Job(this, "restore", {
+      ...this.pod("restore", { action: "load", backup }),
+      dependsOn: [firstStart.storage],
+    });
     this.grant(job.role, "read", backup);
     firstStart.serveAfter(job.resource);
   }
@@ -80,20 +88,22 @@ export class Backups extends Construct {
     return { program: { ...this.props.keeper.program.volumes.program, revision: undefined } };
   }
 
-  private pod(name: string, task: Task): JobProps {
-    const container = this.container(BACKUP, task, this.snapshots.mounts);
+  private pod(name: string, task: BackupTask): JobProps {
+    const { command, mounts } = this.snapshots;
+    const container = this.props.keeper.program.container(command, null, { name: BACKUP, busy: true, mounts });
+    const env = {
+      [SETTINGS_VARIABLE]: json(this.settings),
+      [TASK_VARIABLE]: { field: `metadata.annotations['${TASK_ANNOTATION}']` },
+    };
     return {
       namespace: this.props.namespace,
       name,
       aws: true,
       deadlineMinutes: DEADLINE_MINUTES,
-      containers: [{ ...container, env: { [SETTINGS_VARIABLE]: json(this.settings) } }],
+      annotations: { [TASK_ANNOTATION]: json(task) },
+      containers: [{ ...container, env }],
       volumes: { ...this.program, ...this.snapshots.volumes },
     };
-  }
-
-  private container(name: string, task: Task, mounts?: Container["mounts"]): Container {
-    return this.props.keeper.program.container(name, [this.snapshots.command, ...task], { busy: true, mounts });
   }
 
   private grant(grantee: IGrantable, access: "read" | "write", keys: string): void {

@@ -7,7 +7,8 @@ export const SETTINGS_VARIABLE = "BACKUP_SETTINGS";
 export const DEADLINE_MINUTES = 30;
 
 export interface BackupSettings<Engine = unknown> {
-  readonly version: 1;
+  /** The pod of version 1 reads no annotation, and only saves. */
+  readonly version: 1 | 2;
   readonly cluster: string;
   readonly store: { readonly bucketName: string; readonly region: string };
   /** How the names of this engine's backups end. */
@@ -17,15 +18,17 @@ export interface BackupSettings<Engine = unknown> {
   readonly engine: Engine;
 }
 
-/** What a backup pod is asked to do, as its program's arguments. */
-export type Task =
-  | readonly ["save"]
-  /** Readies an empty volume for that backup. */
-  | readonly ["prepare", backup: string]
+/** What a backup pod is asked to do. */
+export type BackupTask =
+  | { readonly action: "save" }
   /** Loads a backup into a cluster that has no data yet. */
-  | readonly ["load", backup: string]
+  | { readonly action: "load"; readonly backup: string }
   /** Tests whether the copy at the cluster's `stagingKey` could replace its data, or replaces it. */
-  | readonly ["check" | "overwrite", backup: string];
+  | { readonly action: "check" | "overwrite"; readonly backup: string };
+
+/** The pod's annotation that holds its task as JSON, and the variable in which Kubernetes hands that to the program. */
+export const TASK_ANNOTATION = "virtual-clusters/task";
+export const TASK_VARIABLE = "BACKUP_TASK";
 
 export const NOTHING_TO_SAVE = "There is nothing whole to back up";
 

@@ -11,7 +11,7 @@ export interface ChoreSettings {
   readonly volumeTags: NodeAccount;
   readonly resume: object;
   readonly status: object;
-  readonly verdict: object;
+  readonly rollout: object;
   readonly backups: { readonly intervalMinutes: number };
 }
 

@@ -1,12 +1,13 @@
 import type { ITerraformDependable } from "cdktf";
 import type { IPolicyRule } from "kubernetes-models/rbac.authorization.k8s.io/v1";
+import type { KeeperCommand } from "../contracts/keeper-commands";
 import type { SecretOrConfigMap } from "../kubernetes/namespace";
 import type { Container } from "../workloads/pod-template";
 
 /** How an engine's data is saved and brought back. */
 export interface Snapshots {
   /** The command of the keeper's program that does it. */
-  readonly command: string;
+  readonly command: Extract<KeeperCommand, `${string}-snapshots`>;
   /** What that command is told. */
   readonly settings: object;
   /** How the names of its backups end. */
@@ -28,8 +29,8 @@ export interface Snapshots {
 export interface FirstStart {
   /** Complete once a backup can be loaded. */
   readonly storage: ITerraformDependable;
-  /** Runs a container on each volume of the storage, with the data's folder as one more argument. */
-  prepareWith(container: Container, volumes: Readonly<Record<string, SecretOrConfigMap>>): void;
+  /** Runs a container on each volume of the storage. It is made for the folder that the data is in. */
+  prepareWith(container: (dataFolder: string) => Container, volumes: Readonly<Record<string, SecretOrConfigMap>>): void;
   /** Keeps the API from starting until this is complete. */
   serveAfter(load: ITerraformDependable): void;
 }

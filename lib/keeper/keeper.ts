@@ -114,10 +114,15 @@ export class Keeper extends Construct {
     // A Secret, since users' objects may be Secrets.
     const volume = namespace.addSecret(this, NAME, files);
     this.revision = expr`sha1(join("", ${[volume.revision, this.program.revision]}))`;
-    const container = this.program.container(NAME, ["keep", `${SETTINGS_FOLDER}/settings.json`], {
-      admin: true,
-      mounts: { settings: SETTINGS_FOLDER },
-    });
+    const container = this.program.container(
+      "keep",
+      { settingsFile: `${SETTINGS_FOLDER}/settings.json` },
+      {
+        name: NAME,
+        admin: true,
+        mounts: { settings: SETTINGS_FOLDER },
+      },
+    );
     this.deployment = new Deployment(this, "pod", {
       namespace,
       name: NAME,
@@ -180,7 +185,7 @@ export class Keeper extends Construct {
   public addManifests(manifests: readonly KubernetesObject[]): void {
     this.objects.add(manifests);
     if (manifests.length === 0 || this.rolloutCheck) return;
-    this.addChore("verdict", {});
+    this.addChore("rollout", {});
     const { deployment, program, revision } = this;
     this.rolloutCheck = new RolloutCheck(this, "verdict", {
       namespace: this.props.namespace,

@@ -1,8 +1,9 @@
 import type { Construct } from "constructs";
+import type { KeeperCommand, KeeperCommands } from "../contracts/keeper-commands";
 import type { AdminFiles } from "../contracts/keeper-settings";
 import type { AdminAccess } from "../control-plane/types";
 import { packageAsset } from "../core/package-asset";
-import { expr } from "../core/terraform";
+import { expr, json } from "../core/terraform";
 import type { SecretOrConfigMap } from "../kubernetes/namespace";
 import type { HostNamespace } from "../workloads/host-namespace";
 import type { Container } from "../workloads/pod-template";
@@ -13,6 +14,8 @@ const ADMIN_FOLDER = "/var/run/secrets/admin";
 const IDLE_FLAGS = ["--optimize-for-size", "--no-opt", "--no-sparkplug"];
 
 interface RunOptions {
+  /** The container's name. @default - the command's */
+  readonly name?: string;
   /** Whether it gets the certificate of the cluster's administrator. */
   readonly admin?: boolean;
   /** Whether it works through much data and ends. */
@@ -52,12 +55,17 @@ export class KeeperProgram {
     this.adminFiles = { server, ca: path(keys.ca), certificate: path(keys.certificate), key: path(keys.key) };
   }
 
-  /** Runs one of the commands in programs/keeper/main.ts. */
-  public container(name: string, args: readonly string[], { admin, busy, mounts }: RunOptions = {}): Container {
+  /** A container that runs one of its commands. */
+  public container<Command extends KeeperCommand>(
+    command: Command,
+    input: KeeperCommands[Command],
+    options: RunOptions = {},
+  ): Container {
+    const { name = command, admin, busy, mounts } = options;
     return {
       name,
       image: this.image,
-      command: ["/usr/local/bin/node", ...(busy ? [] : IDLE_FLAGS), `${FOLDER}/start.js`, ...args],
+      command: ["/usr/local/bin/node", ...(busy ? [] : IDLE_FLAGS), `${FOLDER}/start.js`, command, json(input)],
       mounts: { program: FOLDER, ...(admin && { admin: ADMIN_FOLDER }), ...mounts },
       requests: busy ? { cpu: "100m", memory: "128Mi" } : { cpu: "5m", memory: "48Mi" },
     };

@@ -3,7 +3,7 @@ import { Construct } from "constructs";
 import { ROLLOUT_CONFIG_MAP, type RolloutWaitSettings } from "../contracts/keeper-settings";
 import { SERVICE_ACCOUNT_FOLDER } from "../contracts/names";
 import { planCheck } from "../core/errors";
-import { expr, json } from "../core/terraform";
+import { expr } from "../core/terraform";
 import type { HostNamespace } from "../workloads/host-namespace";
 import { podTemplate } from "../workloads/pod-template";
 import type { Deployment } from "../workloads/replicated";
@@ -33,7 +33,7 @@ export class RolloutCheck extends Construct {
       revision,
     };
     const pod = {
-      containers: [program.container("wait", ["await", json(settings)])],
+      containers: [program.container("await-rollout", settings, { name: "wait" })],
       volumes: { program: program.volumes.program },
       hostToken: true,
     };

@@ -3,7 +3,6 @@ import type { ITerraformDependable } from "cdktf";
 import { Construct } from "constructs";
 import { IN_SERVICE_CONFIG_MAP, type TeardownSettings } from "../contracts/keeper-settings";
 import { dependOn } from "../core/ordering";
-import { json } from "../core/terraform";
 import type { Manifest } from "../kubernetes/objects";
 import type { HostNamespace } from "../workloads/host-namespace";
 import { type Pod, podTemplate, runOnce } from "../workloads/pod-template";
@@ -64,7 +63,7 @@ function hook({ namespace, keeper, timeoutSeconds }: TeardownProps): Manifest {
   };
   const aws = deployment.identity!;
   const mounts = { aws: aws.folder, "in-service": IN_SERVICE_FOLDER };
-  const container = program.container("teardown", ["teardown", json(settings)], { admin: true, mounts });
+  const container = program.container("teardown", settings, { admin: true, mounts });
   const pod: Pod = {
     containers: [{ ...container, env: aws.env }],
     volumes: {

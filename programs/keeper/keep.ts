@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
+import type { KeeperCommands } from "../../lib/contracts/keeper-commands";
 import type { ChoreName, KeeperSettings } from "../../lib/contracts/keeper-settings";
 import { adminApi, hostApi } from "../shared/connections";
 import { PermanentError, messageOf } from "../shared/failures";
@@ -10,7 +11,7 @@ import { CHORES } from "./chores";
 const LONGEST_RETRY_SECONDS = 30;
 
 /** Runs each chore on its own, for ever, so that one that fails holds up no other. */
-export async function keep(settingsFile: string): Promise<void> {
+export async function keep({ settingsFile }: KeeperCommands["keep"]): Promise<void> {
   const settings = JSON.parse(readFileSync(settingsFile, "utf8")) as KeeperSettings;
   const { clusterName, admin, chores } = settings;
   const states = new Map(

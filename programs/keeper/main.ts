@@ -1,27 +1,33 @@
-// Behind an `import()`, esbuild would keep every command of each AWS client: a megabyte more to ship and to hold.
+import type { KeeperCommand, KeeperCommands } from "../../lib/contracts/keeper-commands";
 import { messageOf } from "../shared/failures";
-import { etcdSnapshots } from "./backup/etcd-snapshots";
+import { etcdSnapshots, prepareEtcd } from "./backup/etcd-snapshots";
 import { vclusterSnapshots } from "./backup/vcluster-snapshots";
 import { awaitRollout } from "./chores/rollout";
 import { keep } from "./keep";
 import { awaitNodes, followNodes } from "./nodes-vpc";
 import { teardown } from "./teardown/teardown";
 
-const COMMANDS: Record<string, (argument: string) => Promise<void>> = {
+// Behind an `import()`, esbuild would keep every command of each AWS client: a megabyte more to ship and to hold.
+const COMMANDS: { readonly [Command in KeeperCommand]: (input: KeeperCommands[Command]) => Promise<void> } = {
   keep,
-  await: (settings) => awaitRollout(JSON.parse(settings)),
-  teardown: (settings) => teardown(JSON.parse(settings)),
+  "await-rollout": awaitRollout,
+  teardown,
+  "await-nodes": awaitNodes,
+  "follow-nodes": followNodes,
+  "prepare-etcd": prepareEtcd,
   "etcd-snapshots": etcdSnapshots,
   "vcluster-snapshots": vclusterSnapshots,
-  "await-nodes": (watch) => awaitNodes(JSON.parse(watch)),
-  "follow-nodes": (watch) => followNodes(JSON.parse(watch)),
 };
+
+async function main(command = "", input = ""): Promise<void> {
+  if (!Object.hasOwn(COMMANDS, command)) throw new Error(`There is no command "${command}".`);
+  await COMMANDS[command as KeeperCommand](JSON.parse(input) as never);
+}
 
 // A container's first process has no default handler. Every step is safe to repeat, so nothing needs finishing.
 process.once("SIGTERM", () => process.exit(143));
 
-const [command = "", argument = ""] = process.argv.slice(2);
-(COMMANDS[command]?.(argument) ?? Promise.reject(`There is no command "${command}".`)).catch((error: unknown) => {
+main(...process.argv.slice(2)).catch((error: unknown) => {
   console.error(messageOf(error));
   process.exit(1);
 });

@@ -90,7 +90,11 @@ export class KubeApi {
     await this.send("DELETE", path, { propagationPolicy: "Background", ...options }).catch(ifMissing);
   }
 
-  private async send<T>(method: string, path: string, body?: object, type = "application/json"): Promise<T> {
+  public async send<T>(method: string, path: string, body?: object, type?: string): Promise<T> {
+    return JSON.parse(await this.text(method, path, body, type)) as T;
+  }
+
+  public async text(method: string, path: string, body?: object, type = "application/json"): Promise<string> {
     const { server, token, ...tls } = this.connection();
     // An apply is parsed as YAML, which refuses or folds these characters unless they are escaped.
     const payload = Buffer.from(
@@ -110,7 +114,7 @@ export class KubeApi {
     const [response] = (await once(call.end(payload), "response")) as [IncomingMessage];
     const content = await text(response);
     const { statusCode = 500 } = response;
-    if (statusCode < 300) return JSON.parse(content) as T;
+    if (statusCode < 300) return content;
     const isStatus = response.headers["content-type"]?.startsWith("application/json");
     throw new ApiError(statusCode, isStatus ? (JSON.parse(content) as Error).message : content.trim());
   }
@@ -120,7 +124,7 @@ function escaped(character: string): string {
   return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
 }
 
-function ifMissing(error: unknown): undefined {
+export function ifMissing(error: unknown): undefined {
   if (!hasStatus(error, 404)) throw error;
   return undefined;
 }

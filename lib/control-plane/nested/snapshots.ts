@@ -36,15 +36,10 @@ export function etcdSnapshots({ pki, etcd, apiServer, cluster }: Parts): Snapsho
     readsStagedCopy: true,
     firstStart: () => ({
       storage: etcd.workload.resource,
-      prepareWith: (container, needed) =>
-        etcd.workload.addInitContainer(
-          {
-            ...container,
-            command: [...container.command, `${DATA}/data`],
-            mounts: { ...container.mounts, data: DATA },
-          },
-          needed,
-        ),
+      prepareWith(containerFor, needed) {
+        const container = containerFor(`${DATA}/data`);
+        etcd.workload.addInitContainer({ ...container, mounts: { ...container.mounts, data: DATA } }, needed);
+      },
       serveAfter: (load) => dependOn(apiServer.workload.resource, [load]),
     }),
   };

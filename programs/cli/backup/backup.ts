@@ -9,7 +9,7 @@ import { Kubectl } from "./kubectl";
 export async function backUp(name: string, options: BackupCommandOptions): Promise<void> {
   const cluster = await Cluster.find(name, options);
   const schedule = await BackupCronJob.of(new Kubectl(cluster.name, options.context));
-  const backup = await schedule.run(["save"]);
+  const backup = await schedule.run({ action: "save" });
   console.log(options.json ? JSON.stringify({ name: backup, bucket: schedule.settings.store.bucketName }) : backup);
 }
 

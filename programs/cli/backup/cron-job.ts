@@ -1,22 +1,26 @@
 import {
   BACKUP,
   type BackupSettings,
+  type BackupTask,
   DEADLINE_MINUTES,
   SETTINGS_VARIABLE,
-  type Task,
+  TASK_ANNOTATION,
 } from "../../../lib/contracts/backups";
 import type { LiveObject } from "../../shared/kube-api";
 import { type Kubectl, waitFor } from "./kubectl";
 
-const TASK_LABEL = "virtual-clusters/task";
+const ACTION_LABEL = "virtual-clusters/task";
 
 interface Container {
-  readonly command: readonly string[];
   readonly env: readonly { readonly name: string; readonly value?: string }[];
 }
 
 interface CronJob extends LiveObject {
-  readonly spec: { jobTemplate: { spec: { template: { spec: { containers: readonly [Container] } } } } };
+  readonly spec: {
+    jobTemplate: {
+      spec: { template: { metadata: { annotations?: object }; spec: { containers: readonly [Container] } } };
+    };
+  };
 }
 
 interface Job {
@@ -47,11 +51,17 @@ export class BackupCronJob {
   ) {
     const [{ env }] = cronJob.spec.jobTemplate.spec.template.spec.containers;
     this.settings = JSON.parse(env.find(({ name }) => name === SETTINGS_VARIABLE)?.value ?? "{}") as BackupSettings;
-    if (this.settings.version !== 1) throw new Error(`${host.name} was deployed by a newer release. Use its command.`);
+    if (!(this.settings.version <= 2))
+      throw new Error(`${host.name} was deployed by a newer release. Use its command.`);
   }
 
   /** Runs the pod with a task, and gives what it reports. Once started, it goes on without this process. */
-  public async run(task: Task): Promise<string> {
+  public async run(task: BackupTask): Promise<string> {
+    if (this.settings.version === 1 && task.action !== "save") {
+      throw new Error(
+        `${this.host.name} was deployed by release 0.1. Deploy it with this one first, or use that release's command.`,
+      );
+    }
     const job = await this.host.create(this.job(task));
     const { type, message } = await waitFor(`the Job ${job}`, DEADLINE_MINUTES + 1, async () => {
       const current = await this.host.get<Job>("job", job);
@@ -70,22 +80,20 @@ export class BackupCronJob {
   }
 
   /** Ends every run of a task, and waits until its pods are gone. */
-  public async cancel(task: Task[0]): Promise<void> {
-    await this.host.kubectl(["delete", "jobs", `--selector=${TASK_LABEL}=${task}`, "--cascade=foreground"]);
+  public async cancel(action: BackupTask["action"]): Promise<void> {
+    await this.host.kubectl(["delete", "jobs", `--selector=${ACTION_LABEL}=${action}`, "--cascade=foreground"]);
   }
 
-  private job(task: Task): object {
-    const [name] = task;
+  private job(task: BackupTask): object {
+    const { action: name } = task;
     const { spec } = this.cronJob.spec.jobTemplate;
-    const [container] = spec.template.spec.containers;
-    const containers = [{ ...container, command: [...container.command.slice(0, -1), ...task] }];
     const owner = { apiVersion: "batch/v1", kind: "CronJob", name: BACKUP, uid: this.cronJob.metadata.uid };
     return {
       apiVersion: "batch/v1",
       kind: "Job",
       metadata: {
         generateName: `${name}-`,
-        labels: { [TASK_LABEL]: name },
+        labels: { [ACTION_LABEL]: name },
         // The CronJob then counts it as its last success, which `status` shows.
         ownerReferences: name === "save" ? [{ ...owner, controller: true }] : undefined,
       },
@@ -94,10 +102,13 @@ export class BackupCronJob {
         // Someone is waiting to hear of a failure. Only a restore that has begun is worth another try.
         ...(name !== "overwrite" && { backoffLimit: 0 }),
         ttlSecondsAfterFinished: 86400,
-        // A deadline of its own also lets the pod past the quota of a paused control plane.
         template: {
-          ...spec.template,
-          spec: { ...spec.template.spec, containers, activeDeadlineSeconds: DEADLINE_MINUTES * 60 },
+          metadata: {
+            ...spec.template.metadata,
+            annotations: { ...spec.template.metadata.annotations, [TASK_ANNOTATION]: JSON.stringify(task) },
+          },
+          // A deadline of its own also lets the pod past the quota of a paused control plane.
+          spec: { ...spec.template.spec, activeDeadlineSeconds: DEADLINE_MINUTES * 60 },
         },
       },
     };

@@ -33,7 +33,7 @@ export async function restore(name: string, options: RestoreCommandOptions): Pro
   let previous: string | undefined;
   const saveCurrent = async (): Promise<void> => {
     if (!options.backupFirst) return;
-    previous = await schedule.run(["save"]).catch((error: unknown) => {
+    previous = await schedule.run({ action: "save" }).catch((error: unknown) => {
       if (messageOf(error).includes(NOTHING_TO_SAVE)) return undefined;
       throw new Error(`The present data could not be backed up: ${messageOf(error)} --no-backup-first skips this.`);
     });
@@ -75,14 +75,14 @@ async function overwrite(
       await pause(host);
     }
     await s3.send(new CopyObjectCommand({ ...staged, CopySource: `${staged.Bucket}/${backup}` }));
-    console.error(await schedule.run(["check", backup]));
+    console.error(await schedule.run({ action: "check", backup }));
     await saveCurrent();
     if (!paused) {
       console.error("Stopping the control plane.");
       paused = true;
       await pause(host);
     }
-    console.error(await schedule.run(["overwrite", backup]));
+    console.error(await schedule.run({ action: "overwrite", backup }));
     await resume(host);
   } catch (error) {
     const state = paused ? "The control plane stays stopped until a restore succeeds." : "Nothing was changed.";

@@ -11,6 +11,7 @@ import {
   backupTime,
   stagingKey,
 } from "../../../lib/contracts/backups";
+import type { KeeperCommands } from "../../../lib/contracts/keeper-commands";
 import { awsConfig } from "../../shared/aws";
 import { messageOf } from "../../shared/failures";
 import { EtcdClient } from "./etcd-client";
@@ -20,36 +21,34 @@ import { type ClusterFacts, save } from "./save";
 import { keysOf } from "./secrets";
 import { readSettings, runTask } from "./task";
 
-export function etcdSnapshots(task: string): Promise<void> {
-  return runTask(task, {
-    save: async () => {
-      const { settings, etcd, cluster, s3 } = await connect();
-      const name = backupName(settings.cluster, new Date(), settings.extension);
-      // An upload that fails leaves no object, so every backup in the bucket is whole.
-      const params = { Bucket: settings.store.bucketName, Key: name, Body: await save(etcd, cluster) };
-      await new Upload({ client: s3, params }).done();
-      return name;
-    },
-    prepare: async (name, dataFolder) => {
-      const time = backupTime(name);
-      if (!time) throw new Error(`"${name}" is not the name of a backup.`);
-      const revision = firstRevision(time);
-      return startAtRevision(dataFolder, revision) ? `etcd starts at revision ${revision}.` : "etcd has run before.";
-    },
-    load: async (name) => {
-      const { etcd, cluster, open } = await connect();
-      return restore(etcd, cluster, { name, open: () => open(name), overwrite: false });
-    },
-    check: async (name) => {
-      const { etcd, cluster, open } = await connect();
-      await check(etcd, cluster, await open(stagingKey(cluster.cluster)));
-      return `${name} is whole, and fits the cluster.`;
-    },
-    overwrite: async (name) => {
-      const { etcd, cluster, open } = await connect();
-      return restore(etcd, cluster, { name, open: () => open(stagingKey(cluster.cluster)), overwrite: true });
-    },
+export function etcdSnapshots(): Promise<void> {
+  return runTask(async (task) => {
+    const { settings, etcd, cluster, s3, open } = await connect();
+    const staged = (): Promise<Readable> => open(stagingKey(cluster.cluster));
+    switch (task.action) {
+      case "save": {
+        const name = backupName(settings.cluster, new Date(), settings.extension);
+        // An upload that fails leaves no object, so every backup in the bucket is whole.
+        const params = { Bucket: settings.store.bucketName, Key: name, Body: await save(etcd, cluster) };
+        await new Upload({ client: s3, params }).done();
+        return name;
+      }
+      case "load":
+        return restore(etcd, cluster, { name: task.backup, open: () => open(task.backup), overwrite: false });
+      case "check":
+        await check(etcd, cluster, await staged());
+        return `${task.backup} is whole, and fits the cluster.`;
+      case "overwrite":
+        return restore(etcd, cluster, { name: task.backup, open: staged, overwrite: true });
+    }
   });
+}
+
+export async function prepareEtcd({ backup, dataFolder }: KeeperCommands["prepare-etcd"]): Promise<void> {
+  const time = backupTime(backup);
+  if (!time) throw new Error(`"${backup}" is not the name of a backup.`);
+  const revision = firstRevision(time);
+  console.log(startAtRevision(dataFolder, revision) ? `etcd starts at revision ${revision}.` : "etcd has run before.");
 }
 
 interface Connections {

@@ -20,13 +20,13 @@ interface Request {
   readonly status?: { readonly phase?: string; readonly error?: { readonly message?: string } };
 }
 
-export function vclusterSnapshots(task: string): Promise<void> {
-  return runTask(task, {
-    save: async () => {
-      const settings = readSettings<VClusterSnapshotSettings>();
-      const credentials = await new S3Client(awsConfig(settings.store.region)).config.credentials();
-      return requestSnapshot(hostApi(SERVICE_ACCOUNT_FOLDER), settings, credentials);
-    },
+export function vclusterSnapshots(): Promise<void> {
+  return runTask(async ({ action }) => {
+    if (action !== "save")
+      throw new Error(`vCluster's own command restores its snapshots, so there is no "${action}".`);
+    const settings = readSettings<VClusterSnapshotSettings>();
+    const credentials = await new S3Client(awsConfig(settings.store.region)).config.credentials();
+    return requestSnapshot(hostApi(SERVICE_ACCOUNT_FOLDER), settings, credentials);
   });
 }
 

@@ -8,7 +8,7 @@ import { joinSecrets } from "./join-secrets";
 import { kubeconfigs } from "./kubeconfigs";
 import { objects } from "./objects";
 import { resume } from "./resume";
-import { verdict } from "./rollout";
+import { rollout } from "./rollout";
 import { status } from "./status";
 import { volumeTags } from "./volume-tags";
 
@@ -22,6 +22,6 @@ export const CHORES: { readonly [Name in ChoreName]: Chore<ChoreSettings[Name]> 
   volumeTags,
   resume,
   status,
-  verdict,
+  rollout,
   backups,
 };

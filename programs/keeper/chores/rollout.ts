@@ -14,7 +14,7 @@ const LONGEST_PROBLEM = 8000;
 
 const pathIn = (namespace: string): string => `/api/v1/namespaces/${namespace}/configmaps/${ROLLOUT_CONFIG_MAP}`;
 
-export const verdict: Chore<object> = (_, { host, clusterName, states }) => {
+export const rollout: Chore<object> = (_, { host, clusterName, states }) => {
   const revision = process.env.REVISION;
   const path = pathIn(clusterName);
   let written: string | undefined;
@@ -26,7 +26,7 @@ export const verdict: Chore<object> = (_, { host, clusterName, states }) => {
     }
     // Success is final. What a tenant breaks later must not stop the plans of a whole stack.
     if (written === "") return 3600;
-    const problem = judge([...states].filter(([name]) => name !== "verdict"));
+    const problem = judge([...states].filter(([name]) => name !== "rollout"));
     if (problem !== undefined && problem !== written) {
       const metadata = { name: ROLLOUT_CONFIG_MAP };
       await host.apply(path, { apiVersion: "v1", kind: "ConfigMap", metadata, data: { revision, problem } });
@@ -45,7 +45,7 @@ function judge(states: [string, Readonly<ChoreState>][]): string | undefined {
   return reasons.join("\n").slice(0, LONGEST_PROBLEM);
 }
 
-/** Ends once there is a verdict on a revision, whichever it is. */
+/** Ends once a revision has succeeded or failed. */
 export async function awaitRollout({ clusterName, hostTokenFolder, revision }: RolloutWaitSettings): Promise<void> {
   const host = hostApi(hostTokenFolder);
   const read = (): Promise<DataObject | void> =>

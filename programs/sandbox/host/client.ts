@@ -1,9 +1,7 @@
-import type { IncomingMessage } from "node:http";
-import { Agent, type AgentOptions, request } from "node:https";
-import { createInterface } from "node:readline";
-import { text } from "node:stream/consumers";
+import { Agent, type AgentOptions, type RequestOptions } from "node:https";
 import { setTimeout as sleep } from "node:timers/promises";
-import { ApiError, hasStatus, TRUST } from "../../shared/kube-api";
+import { KubeConfig, type KubernetesObject, makeInformer } from "@kubernetes/client-node";
+import { KubeApi, TRUST, ifMissing } from "../../shared/kube-api";
 
 export interface KubeObject {
   readonly metadata: {
@@ -16,9 +14,27 @@ export interface KubeObject {
   };
 }
 
-/** The sandbox's client, which unlike the keeper's can watch. It signs in by its token, or by a certificate in `tls`. */
+/** The official client's own agent would not trust an intermediate CA without its root. */
+class ConfigWithAgent extends KubeConfig {
+  constructor(
+    server: string,
+    token: string,
+    private readonly agent: Agent,
+  ) {
+    super();
+    this.loadFromClusterAndUser({ name: "cluster", server, skipTLSVerify: false }, { name: "user", token });
+  }
+
+  public override async applyToHTTPSOptions(options: RequestOptions): Promise<void> {
+    await super.applyToHTTPSOptions(options);
+    options.agent = this.agent;
+  }
+}
+
+/** The keeper's calls, and the official client's informers. It signs in by its token, or by a certificate in `tls`. */
 export class KubeClient {
-  private readonly agent: Agent;
+  private readonly api: KubeApi;
+  private readonly config: KubeConfig;
 
   constructor(
     public readonly url: string,
@@ -26,56 +42,39 @@ export class KubeClient {
     public readonly token: string,
     tls: AgentOptions = {},
   ) {
-    this.agent = new Agent({ ca: caCertificate, keepAlive: true, ...TRUST, ...tls });
+    const agent = new Agent({ ca: caCertificate, keepAlive: true, ...TRUST, ...tls });
+    this.api = new KubeApi(() => ({ server: url, ca: caCertificate, token, agent }));
+    this.config = new ConfigWithAgent(url, token, agent);
   }
 
   /** A PATCH is a JSON merge patch. */
-  public async call<T>(method: string, path: string, body?: unknown): Promise<T> {
-    return JSON.parse(await text(await this.open(method, path, body))) as T;
+  public call<T>(method: string, path: string, body?: object): Promise<T> {
+    return method === "PATCH" ? this.api.merge(path, body ?? {}) : this.api.send(method, path, body);
   }
 
   public async exists(path: string): Promise<boolean> {
-    try {
-      (await this.open("GET", path)).resume();
-      return true;
-    } catch (error) {
-      if (hasStatus(error, 404)) return false;
-      throw error;
-    }
+    return (await this.api.text("GET", path).catch(ifMissing)) !== undefined;
   }
 
-  /** Reports each object of a collection, then each change, until `signal` aborts. After a break it starts over. */
+  /**
+   * Reports each object of a collection, then each change, until `signal` aborts. What changed during a break is
+   * reported after it. Gives a function that lists the objects.
+   */
   public watch<T extends KubeObject>(
     path: string,
     signal: AbortSignal,
     onEvent: (object: T, deleted: boolean) => void,
-  ): void {
-    const follow = async (): Promise<void> => {
-      const input = await this.open("GET", `${path}?watch=true&resourceVersion=0`, undefined, signal);
-      for await (const line of createInterface({ input })) {
-        const { type, object } = JSON.parse(line) as { type: string; object: T };
-        if (type !== "ERROR") onEvent(object, type === "DELETED");
-      }
-    };
-    void (async () => {
-      while (!signal.aborted) await follow().catch(() => sleep(1000, undefined, { ref: false }));
-    })();
-  }
-
-  private async open(method: string, path: string, body?: unknown, signal?: AbortSignal): Promise<IncomingMessage> {
-    const payload = body === undefined ? "" : JSON.stringify(body);
-    const headers = {
-      ...(this.token && { authorization: `Bearer ${this.token}` }),
-      "content-type": method === "PATCH" ? "application/merge-patch+json" : "application/json",
-      "content-length": Buffer.byteLength(payload),
-    };
-    const response = await new Promise<IncomingMessage>((resolve, reject) =>
-      request(this.url + path, { method, headers, signal, agent: this.agent }, resolve)
-        .on("error", reject)
-        .end(payload),
-    );
-    const status = response.statusCode ?? 500;
-    if (status >= 300) throw new ApiError(status, `${method} ${path}: ${status} ${await text(response)}`);
-    return response;
+  ): () => T[] {
+    const informer = makeInformer<T & KubernetesObject>(this.config, path, () => this.call("GET", path));
+    informer.on("add", (object) => onEvent(object, false));
+    informer.on("update", (object) => onEvent(object, false));
+    informer.on("delete", (object) => onEvent(object, true));
+    informer.on("error", async () => {
+      await sleep(1000, undefined, { ref: false });
+      if (!signal.aborted) await informer.start();
+    });
+    signal.addEventListener("abort", () => void informer.stop());
+    void informer.start();
+    return () => [...informer.list()];
   }
 }

@@ -1,8 +1,7 @@
 import type { Pod, Policy, Port, Service } from "../../aws/vpc-cni/objects";
-import { ANY_PROTOCOL, type PodMaps, podMaps, type PrefixMap } from "../../aws/vpc-cni/policy-agent";
+import { ANY_PROTOCOL, type PodMaps, type PrefixMap, podMaps } from "../../aws/vpc-cni/policy-agent";
 import type { KubeClient } from "../../host/client";
 import { reconciler } from "../reconciler";
-import { informer } from "./informer";
 import type { HostMachines } from "./nodes";
 
 /** A node's one interface that is not a pod's. */
@@ -20,10 +19,10 @@ export function enforceNetworkPolicies(
     return nodes.filter(policyRuleset(podMaps(host)));
   };
   const changed = reconciler(apply, report, signal);
-  const policies = informer<Policy>(client, "/apis/networking.k8s.io/v1/networkpolicies", signal, changed);
-  const pods = informer<Pod>(client, "/api/v1/pods", signal, changed);
-  const services = informer<Service>(client, "/api/v1/services", signal, changed);
-  const namespaces = informer(client, "/api/v1/namespaces", signal, changed);
+  const policies = client.watch<Policy>("/apis/networking.k8s.io/v1/networkpolicies", signal, changed);
+  const pods = client.watch<Pod>("/api/v1/pods", signal, changed);
+  const services = client.watch<Service>("/api/v1/services", signal, changed);
+  const namespaces = client.watch("/api/v1/namespaces", signal, changed);
 }
 
 /** The nftables rules of a host node, which routes every packet of its pods. */

@@ -4,7 +4,6 @@ import type { Cloud } from "../aws/cloud";
 import { ipTargets } from "../aws/inventory";
 import type { Forwarding } from "../network/firewall";
 import { reconciler } from "../reconciler";
-import { informer } from "./informer";
 
 type Targets = Forwarding["targets"];
 
@@ -63,9 +62,9 @@ export function bindTargetGroups(
   }
 
   const changed = reconciler(reconcile, report, signal);
-  const bindings = informer<Binding>(client, "/apis/elbv2.k8s.aws/v1beta1/targetgroupbindings", signal, changed);
-  const services = informer<Service>(client, "/api/v1/services", signal, changed);
-  const slices = informer<Slice>(client, "/apis/discovery.k8s.io/v1/endpointslices", signal, changed);
+  const bindings = client.watch<Binding>("/apis/elbv2.k8s.aws/v1beta1/targetgroupbindings", signal, changed);
+  const services = client.watch<Service>("/api/v1/services", signal, changed);
+  const slices = client.watch<Slice>("/apis/discovery.k8s.io/v1/endpointslices", signal, changed);
 }
 
 async function register(cloud: Cloud, TargetGroupArn: string, wanted: Targets): Promise<void> {

@@ -1,19 +1,18 @@
 import {
+  CLAIMS,
+  type Claim,
+  PROVISIONED_BY,
+  type PersistentVolume,
+  VOLUMES,
   awaitsDeletion,
   boundTo,
-  type Claim,
-  CLAIMS,
-  type PersistentVolume,
-  PROVISIONED_BY,
   selectedNode,
   volumeNameFor,
-  VOLUMES,
 } from "../../host/claims";
 import type { KubeClient } from "../../host/client";
 import { run } from "../../processes";
 import type { Fleet } from "../machine/fleet";
 import { reconciler } from "../reconciler";
-import { informer } from "./informer";
 
 /** On a host node's disk, so a volume outlives its pods and a reboot. */
 const FOLDER = "/var/lib/kubelet/volumes";
@@ -55,6 +54,6 @@ export function provisionVolumes(
   }
 
   const changed = reconciler(reconcile, report, signal);
-  const claims = informer<Claim>(client, CLAIMS, signal, changed);
-  const volumes = informer<PersistentVolume>(client, VOLUMES, signal, changed);
+  const claims = client.watch<Claim>(CLAIMS, signal, changed);
+  const volumes = client.watch<PersistentVolume>(VOLUMES, signal, changed);
 }

@@ -1,7 +1,6 @@
 import { forEvery } from "../../../../shared/failures";
 import { hasStatus } from "../../../../shared/kube-api";
 import type { KubeClient, KubeObject } from "../../../host/client";
-import { informer } from "../../host/informer";
 import { reconciler } from "../../reconciler";
 import { logError } from "../program";
 
@@ -12,7 +11,7 @@ export function forEachWatched<T extends KubeObject>(
   work: (object: T) => Promise<void>,
 ): () => void {
   const round = reconciler(() => forEvery(objects(), work), logError);
-  const objects = informer<T>(api, path, new AbortController().signal, round);
+  const objects = api.watch<T>(path, new AbortController().signal, round);
   return round;
 }
 
