@@ -49,7 +49,7 @@ function synth(): void {
   const ours = (...sizes: number[]): string[] => ["node", "bench/apps/clusters.js", ...sizes.map(String)];
 
   const linear = { seconds: 12, megabytes: 12 };
-  compare(`1 cluster, against aws-cdk-lib ${version}`, ours(1, 1), peer(1), { seconds: 1 / 3, megabytes: 1 / 2 });
+  compare(`1 cluster, against aws-cdk-lib ${version}`, ours(1, 1), peer(1), { seconds: 1 / 5, megabytes: 1 / 2 });
   compare("50 clusters, against the same", ours(50, 1), peer(50), { seconds: 1 / 2, megabytes: 1 / 2 });
   compare("500 clusters, against 50", ours(500, 1), ours(50, 1), linear);
   compare("100 pools, against 10", ours(1, 100), ours(1, 10), linear);

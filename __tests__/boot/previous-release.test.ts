@@ -128,6 +128,14 @@ beforeAll(async () => {
   backup = (await sandbox.run([process.execPath, command, "backup", facts.name])).trim();
 });
 
+test("before the deploy, the new command backs up, and refuses to restore", async () => {
+  const taken = (await sandbox.cli(["backup", facts.name])).trim();
+  await expect(sandbox.cli(["restore", facts.name, "--from", taken, "--yes"])).rejects.toThrow(
+    "was deployed by release 0.1. Deploy it with this one first",
+  );
+  expect(await stored()).toMatchObject(before);
+});
+
 test.each<Name>(["payments", "host"])(
   "unchanged code for %s stops at its plan, with the line to write",
   async (name) => {

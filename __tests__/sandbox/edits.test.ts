@@ -85,24 +85,33 @@ test("with no edit, the plan is empty, also after an operator's restart", async 
 
 describe("an edit that a cluster survives deletes nothing that holds data", () => {
   const nested = (options) => ({ controlPlane: ControlPlane.nested(options) });
-  test.each<[string, Edit]>([
-    ["kubernetesVersion, up by one", { search: { kubernetesVersion: "1.34" } }],
-    ["a patch release of the same minor version", { payments: { kubernetesVersion: "1.36.1" } }],
-    ["a patch release of the next", { payments: { kubernetesVersion: "1.37.2" } }],
-    ["deletionProtection", { payments: { deletionProtection: true }, search: { deletionProtection: false } }],
-    ["network", { payments: (stack) => ({ network: new Network(stack, "other", { cidr: "10.30.0.0/16" }) }) }],
-    ["endpoint", { payments: { endpoint: { internal: true, allowedCidrs: ["10.0.0.0/8"] } } }],
-    ["cni, dns and images", { payments: { cni: "none", dns: { clusterDomain: "a.b" }, images: { mirror: "m.io" } } }],
-    ["the engine's options", { payments: nested({ auditPolicy: false, metrics: { prometheusNamespace: "a" } }) }],
-    ["naming the default storageClass", { storageClass: "gp3" }],
-    ["one more cluster", { more: (stack, host) => new VirtualCluster(stack, "third", { host }) }],
-  ])("%s", async (_, edit) => {
-    expect((await plan(edit)).filter(({ action }) => action.includes("delete"))).toEqual([]);
+  // A plan takes seconds, so each holds as many edits as go together.
+  test("versions, protection, network, endpoint, add-ons, the engine's options and one more cluster", async () => {
+    const changes = await plan({
+      payments: (stack) => ({
+        kubernetesVersion: "1.36.1",
+        deletionProtection: true,
+        network: new Network(stack, "other", { cidr: "10.30.0.0/16" }),
+        endpoint: { internal: true, allowedCidrs: ["10.0.0.0/8"] },
+        cni: "none",
+        dns: { clusterDomain: "a.b" },
+        images: { mirror: "m.io" },
+        ...nested({ auditPolicy: false, metrics: { prometheusNamespace: "a" } }),
+      }),
+      search: { kubernetesVersion: "1.34", deletionProtection: false },
+      storageClass: "gp3",
+      more: (stack, host) => new VirtualCluster(stack, "third", { host }),
+    });
+    expect(changes).not.toEqual([]);
+    expect(changes.filter(({ action }) => action.includes("delete"))).toEqual([]);
   });
 
-  test("a larger storageGiB grows the claim in place", async () => {
-    const changes = await plan({ payments: nested({ storageGiB: 20 }) });
-    expect(changes).toMatchObject([{ address: expect.stringContaining("etcd-0-volume"), action: "update" }]);
+  test("a patch release of the next minor version, and a larger storageGiB, which grows the claim in place", async () => {
+    const changes = await plan({ payments: { kubernetesVersion: "1.37.2", ...nested({ storageGiB: 20 }) } });
+    expect(changes.filter(({ action }) => action.includes("delete"))).toEqual([]);
+    expect(changes).toContainEqual(
+      expect.objectContaining({ address: expect.stringContaining("etcd-0-volume"), action: "update" }),
+    );
   });
 
   test("a supplied CA may be renewed with the same key and name", async () => {
@@ -151,16 +160,10 @@ describe("an edit that it would not survive stops the plan, and says why", () =>
     "the host's storageClass is \"io2\", and etcd's volume has another.",
   ])("%s", (reason) => expect(said).toMatch(reason));
 
-  test("a renamed construct", async () => {
-    expect(await refusal(plan({ paymentsId: "billing" }))).toContain(
-      "would delete the cluster edits/payments with all its data, and make an empty one",
-    );
-  });
-
-  test("a skipped minor version", async () => {
-    expect(await refusal(plan({ search: { kubernetesVersion: "1.35.2" } }))).toContain(
-      "the cluster runs 1.33. Kubernetes cannot skip a minor version. Deploy 1.34 first.",
-    );
+  test("a renamed construct, and a skipped minor version", async () => {
+    const reasons = await refusal(plan({ paymentsId: "billing", search: { kubernetesVersion: "1.35.2" } }));
+    expect(reasons).toContain("would delete the cluster edits/payments with all its data, and make an empty one");
+    expect(reasons).toContain("the cluster runs 1.33. Kubernetes cannot skip a minor version. Deploy 1.34 first.");
   });
 
   test("another host and another engine", async () => {
@@ -247,21 +250,25 @@ describe("a default that has changed moves no deployed cluster", () => {
   });
 
   test("a record that is older than a setting stands for its earlier default", async () => {
-    const holding = (named: boolean, value: boolean) => (stack, host) => {
+    const settings = {
+      shiny: { named: false, value: true },
+      chosen: { named: true, value: true },
+      unchanged: { named: false, value: false },
+    };
+    const more = (stack, host) => {
       const added = new VirtualCluster(stack, "third", { host });
       for (const { namespace } of [stack.node.findChild("payments"), added]) {
-        const fix = (deployed) => `Write shiny: ${deployed}.`;
-        ClusterRecord.of(namespace).hold("shiny", { value, named, unrecorded: false, fix });
+        for (const [name, setting] of Object.entries(settings)) {
+          const fix = (deployed) => `Write ${name}: ${deployed}.`;
+          ClusterRecord.of(namespace).hold(name, { ...setting, unrecorded: false, fix });
+        }
       }
     };
-    const said = await refusal(deployment.synth(code({ more: holding(false, true) })).plan());
+    const said = await refusal(deployment.synth(code({ more })).plan());
     expect(said).toMatch(
       /edits\/payments: the code names no shiny, .* from false to the default, true. Write shiny: false/,
     );
-    expect(said).not.toContain("edits/third:");
-    for (const more of [holding(true, true), holding(false, false)]) {
-      expect(await refusal(plan({ more }))).toBe("The plan passed.");
-    }
+    expect(said).not.toMatch(/edits\/third:|names no (chosen|unchanged)/);
   });
 });
 

@@ -3,8 +3,12 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readdirSync } from "node:fs";
 import { createServer, request } from "node:http";
+import { connect, createServer as createTcpServer, type Socket } from "node:net";
 import { join } from "node:path";
+import { pipeline } from "node:stream";
 import { DescribeVpcsCommand, EC2Client } from "@aws-sdk/client-ec2";
+import { connectToApi } from "../../programs/sandbox/boot/stand-ins/connection";
+import { KubeClient } from "../../programs/sandbox/host/client";
 import { run } from "../../programs/sandbox/processes";
 import { readRecord } from "../../programs/sandbox/record";
 import { contents, writeFiles } from "../support/folders";
@@ -194,6 +198,44 @@ describe("the emulated world", () => {
     expect((await sandbox.get("pod/waits")).status.phase).toBe("Pending");
     await sandbox.kubectl("create", "secret", "generic", "late");
     await sandbox.kubectl("wait", "--for=condition=Ready", "pod/waits");
+  });
+
+  test("a watch of the host reports what was deleted while it was cut off", async () => {
+    const { url, caCertificate, token } = connectToApi(sandbox.host.kubeconfig);
+    const open = new Set<Socket>();
+    let isCut = false;
+    const relay = createTcpServer((socket) => {
+      if (isCut) return socket.destroy();
+      open.add(socket);
+      pipeline(socket, connect(Number(new URL(url).port), "127.0.0.1"), socket, () => {});
+    });
+    await once(relay.listen(0, "127.0.0.1"), "listening");
+    const cut = () => {
+      isCut = true;
+      for (const socket of open) socket.destroy();
+    };
+    const watching = new AbortController();
+    try {
+      await sandbox.kubectl("create", "configmap", "brief");
+      const deleted: string[] = [];
+      const client = new KubeClient(`https://127.0.0.1:${relay.address().port}`, caCertificate, token);
+      const list = client.watch("/api/v1/namespaces/default/configmaps", watching.signal, ({ metadata }, isDeleted) => {
+        if (isDeleted) deleted.push(metadata.name);
+      });
+      const isListed = () => list().some(({ metadata }) => metadata.name === "brief");
+      await until("the list", isListed);
+
+      cut();
+      await sandbox.kubectl("delete", "configmap", "brief");
+      expect(deleted).toEqual([]);
+      isCut = false;
+      await until("the deletion", () => deleted.includes("brief"), 60);
+      expect(isListed()).toBe(false);
+    } finally {
+      watching.abort();
+      cut();
+      relay.close();
+    }
   });
 });
 

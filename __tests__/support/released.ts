@@ -1,10 +1,8 @@
 import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { run } from "../../programs/sandbox/processes";
+import { RELEASE_COMMIT } from "./release-commit";
 import { ROOT } from "./sandbox";
-
-/** Release 0.1.1. Version 1 of every stored format is what it wrote. */
-const COMMIT = "0d5d42b";
 
 /** The images that it pinned, where they have other tags now. */
 export const RELEASED_IMAGES = {
@@ -16,10 +14,10 @@ export const RELEASED_IMAGES = {
 /** Builds that release from this repository's history, in a folder. Gives its library, and its command's file. */
 export async function buildRelease(folder: string) {
   mkdirSync(folder, { recursive: true });
-  await run(["git", "cat-file", "-e", COMMIT], { cwd: ROOT }).catch(() => {
-    throw new Error(`This clone lacks commit ${COMMIT}. Run: git fetch --unshallow`);
+  await run(["git", "cat-file", "-e", RELEASE_COMMIT], { cwd: ROOT }).catch(() => {
+    throw new Error(`This clone lacks commit ${RELEASE_COMMIT}. Run: git fetch --unshallow`);
   });
-  await run(["sh", "-c", 'git archive "$0" | tar -x -C "$1"', COMMIT, folder], { cwd: ROOT });
+  await run(["sh", "-c", 'git archive "$0" | tar -x -C "$1"', RELEASE_COMMIT, folder], { cwd: ROOT });
   // Both releases must use the one cdktf that makes the test's stacks.
   symlinkSync(join(ROOT, "node_modules"), join(folder, "node_modules"));
   await run([process.execPath, "scripts/build.mjs"], { cwd: folder });

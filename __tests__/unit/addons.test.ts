@@ -2,6 +2,7 @@ import { TerraformStack, TerraformVariable } from "cdktf";
 import { ControllerRoles, HostCluster, VirtualCluster, type VirtualClusterProps } from "cdktf-virtual-clusters";
 import { KUBERNETES_RELEASES, pinnedImages } from "../../lib/contracts/versions";
 import { READ_AT } from "../support/controller-calls";
+import { planCluster } from "../../lib/cluster/plan";
 import { resource, resources, synth, testStack } from "../support/synth";
 
 type Props = Partial<VirtualClusterProps>;
@@ -61,7 +62,10 @@ describe("switches", () => {
   });
 
   test("the engine learns what it must leave out", () => {
-    const told = (props: Props) => build(props).cluster.addons.engineSettings;
+    const told = (props: Props) => {
+      const { stack, host } = testStack();
+      return planCluster(stack, { host, ...props }).settings;
+    };
     expect(told({})).toMatchObject({ cloudController: true, defaultStorageClass: true });
     expect(told({ cloudController: false, ebsCsi: false })).toMatchObject({
       cloudController: false,
@@ -115,7 +119,7 @@ test("on a host with static credentials, a controller reaches another account th
 describe("what is refused", () => {
   test.each<[Props, string]>([
     [{ ebsCsi: "false" as any }, 'test/payments: ebsCsi is "false". Give true or false.'],
-    [{ autoscaler: { maxCpu: 0.5 } }, "test/payments/addons/autoscaler: maxCpu is 0.5."],
+    [{ autoscaler: { maxCpu: 0.5 } }, "test/payments: autoscaler.maxCpu is 0.5."],
     [{ autoscaler: { flags: { "--v": "2" } } }, 'flags has "--v".'],
     [{ workloadIdentity: { servedBy: "web" as any } }, 'servedBy is "web".'],
     [{ access: {} as any }, "access.oidc is missing."],

@@ -8,6 +8,7 @@ import {
   VirtualCluster,
   type VirtualClusterProps,
 } from "cdktf-virtual-clusters";
+import { planCluster } from "../../lib/cluster/plan";
 import { resource, resources, synth, testStack } from "../support/synth";
 
 type Props = Partial<VirtualClusterProps>;
@@ -173,4 +174,12 @@ test("a repeated grant adds nothing, and an existing role gets only a policy", (
   const config = synth(stack);
   expect(resources(config, "aws_iam_role", "/ops/")).toEqual([]);
   expect(resource(config, "aws_iam_role_policy", "/ops/").policy.match(/GetSecretValue/g)).toHaveLength(1);
+});
+
+test("a plan declares nothing", () => {
+  const { stack, host } = testStack();
+  const before = stack.node.findAll().length;
+  const plan = planCluster(stack, { host, workloadIdentity: true, sharedWith: { account: "210987654321" } });
+  expect(plan).toMatchObject({ access: { issuer: { servedBy: "s3" } }, share: { accountId: "210987654321" } });
+  expect(stack.node.findAll()).toHaveLength(before);
 });

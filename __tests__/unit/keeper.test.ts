@@ -36,7 +36,7 @@ function answering(xml: string) {
 test.each<[object, string]>([
   [{ joinTokenLifetimeSeconds: 86401 }, "joinTokenLifetimeSeconds is 86401. Give a whole number from 30 to 86400."],
   [{ drainTimeoutSeconds: -1 }, "drainTimeoutSeconds is -1."],
-  [{ teardown: { timeoutSeconds: 1 } }, "test/payments/teardown: timeoutSeconds is 1."],
+  [{ teardown: { timeoutSeconds: 1 } }, "test/payments: teardown.timeoutSeconds is 1."],
   [{ manifests: note() }, "manifests is not a list."],
   [{ manifests: [note(), "kind: Pod"] }, "manifests[1] is not an object."],
   [{ manifests: [{ kind: "List", items: [] }] }, "manifests[0] lacks apiVersion and metadata.name."],

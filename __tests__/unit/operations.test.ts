@@ -19,7 +19,7 @@ test("high availability spreads three members and two of the rest, each with a b
   const config = cluster({ highAvailability: true });
   const etcd = resource(config, "kubernetes_stateful_set_v1").spec;
   const zones = { topology_key: "topology.kubernetes.io/zone", max_skew: 1 };
-  expect(etcd.replicas).toBe("3");
+  expect(etcd.replicas).toBe(3);
   expect(etcd.template.spec.topology_spread_constraint[0]).toMatchObject({
     ...zones,
     when_unsatisfiable: "DoNotSchedule",
@@ -27,7 +27,7 @@ test("high availability spreads three members and two of the rest, each with a b
   expect(resources(config, "kubernetes_persistent_volume_claim_v1")).toHaveLength(3);
   for (const name of ["api-server", "controller-manager", "scheduler"]) {
     const { spec } = resource(config, "kubernetes_deployment_v1", `control-plane/${name}`);
-    expect(spec.replicas).toBe("2");
+    expect(spec.replicas).toBe(2);
     expect(spec.template.spec.topology_spread_constraint[0]).toMatchObject(zones);
     expect(resource(config, "kubernetes_pod_disruption_budget_v1", name).spec.max_unavailable).toBe("1");
   }
@@ -56,7 +56,7 @@ test("metrics open their ports to one namespace, and never etcd's data", () => {
   );
   const [{ from, ports }] = resource(config, "kubernetes_network_policy_v1", "metrics").spec.ingress;
   expect(from).toEqual([{ namespace_selector: { match_labels: { "kubernetes.io/metadata.name": "monitoring" } } }]);
-  expect(ports.map(({ port }) => port)).toEqual(["6443", "10257", "10259", "2381"]);
+  expect(ports.map(({ port }) => port)).toEqual([6443, 10257, 10259, 2381]);
   expect(resource(config, "helm_release", "metrics").values[0]).toContain('"labels":{"a":"b"}');
   expect(resources(plain, "kubernetes_network_policy_v1", "metrics")).toEqual([]);
 });

@@ -90,7 +90,7 @@ interface Node {
   readonly status?: { readonly conditions: readonly { type: string; status: string }[] };
 }
 
-const PROCESSORS_FOLDER = "/usr/programs/sandbox/processors";
+const PROCESSORS_FOLDER = "/usr/lib/sandbox/processors";
 const KUBELET_FLAGS = "--kubeconfig=/etc/kubernetes/kubeconfig --config=/etc/kubernetes/kubelet.json";
 const KUBE_PROXY_FLAGS = "--kubeconfig=/etc/kubernetes/kubeconfig --conntrack-max-per-core=0 --oom-score-adj=0";
 

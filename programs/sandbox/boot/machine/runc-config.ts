@@ -39,7 +39,7 @@ export function runcConfig({ cgroup, networkNamespace, writable, readOnly }: Run
       consoleSize: { width: 200, height: 50 },
       user: { uid: 0, gid: 0 },
       cwd: "/",
-      args: ["/bin/sh", "/usr/programs/sandbox/init.sh"],
+      args: ["/bin/sh", "/usr/lib/sandbox/init.sh"],
       env: ["PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin", "container=runc", "TERM=dumb"],
       capabilities: { bounding: CAPABILITIES, effective: CAPABILITIES, permitted: CAPABILITIES },
     },

@@ -22,10 +22,10 @@ export function nodeSoftware({ kubernetes, containerd, runc, cniPlugins }: Progr
 /** Has an image's software pass for that of a version, so that a node downloads none. Its Node shows the true one. */
 export function standingFor(version: KubernetesVersion): FileTree {
   return {
-    "/usr/programs/sandbox/bin/kubelet": { link: "kubeadm" },
-    "/usr/programs/sandbox/bin/containerd": { link: "kubeadm" },
-    "/usr/programs/sandbox/versions/kubeadm": `v${releaseOf(version)}\n`,
-    "/usr/programs/sandbox/versions/kubelet": `Kubernetes v${releaseOf(version)}\n`,
-    "/usr/programs/sandbox/versions/containerd": `containerd v${NODE_SOFTWARE.containerd}\n`,
+    "/usr/lib/sandbox/bin/kubelet": { link: "kubeadm" },
+    "/usr/lib/sandbox/bin/containerd": { link: "kubeadm" },
+    "/usr/lib/sandbox/versions/kubeadm": `v${releaseOf(version)}\n`,
+    "/usr/lib/sandbox/versions/kubelet": `Kubernetes v${releaseOf(version)}\n`,
+    "/usr/lib/sandbox/versions/containerd": `containerd v${NODE_SOFTWARE.containerd}\n`,
   };
 }

@@ -38,10 +38,7 @@ const FLAGS = {
 };
 
 program(FLAGS, async (flags) => {
-  // The real one's SDK wants this variable beside a profile, and then ignores it. Ours would follow it.
-  if (process.env.AWS_PROFILE && !process.env.AWS_CONTAINER_CREDENTIALS_RELATIVE_URI) {
-    throw new Error("EcsContainer is the credential source, but AWS_CONTAINER_CREDENTIALS_RELATIVE_URI is not set.");
-  }
+  // Before 1.35 the real one's SDK wants this variable beside a profile, and then ignores it. Ours would follow it.
   delete process.env.AWS_CONTAINER_CREDENTIALS_RELATIVE_URI;
   const api = connectToApi(flags.kubeconfig);
   const scaling = new AutoScalingClient();
