@@ -141,7 +141,7 @@ describe("so do those of", () => {
   });
 });
 
-/** The props that are not here stop the plan of a deployed cluster: see __tests__/sandbox/edits.test.ts. */
+/** The props that are not here stop the plan of a deployed cluster: see __tests__/scenarios/edits.test.ts. */
 describe("a prop that may change leaves keys, claims and the namespace's name as they are", () => {
   const dataOf = (all: Record<string, any>) =>
     Object.entries(all).flatMap(([address, it]) => {

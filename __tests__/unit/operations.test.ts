@@ -29,7 +29,7 @@ test("high availability spreads three members and two of the rest, each with a b
     const { spec } = resource(config, "kubernetes_deployment_v1", `control-plane/${name}`);
     expect(spec.replicas).toBe(2);
     expect(spec.template.spec.topology_spread_constraint[0]).toMatchObject(zones);
-    expect(resource(config, "kubernetes_pod_disruption_budget_v1", name).spec.max_unavailable).toBe("1");
+    expect(resource(config, "kubernetes_pod_disruption_budget_v1", name).spec.max_unavailable).toBe(1);
   }
   expect(resources(plain, "kubernetes_pod_disruption_budget_v1")).toEqual([]);
 });

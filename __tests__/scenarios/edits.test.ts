@@ -143,7 +143,8 @@ describe("an edit that it would not survive stops the plan, and says why", () =>
       certificates: Certificates.certManager(),
       controlPlane: ControlPlane.nested({ storageGiB: 4 }),
     } as const;
-    const search = { certificates: Certificates.fromSecrets({ namespace: "keys", name: "other", only: ["ca"] }) };
+    const certificates = Certificates.fromSecrets({ namespace: "keys", name: "other", only: ["ca"] });
+    const search = { certificates, kubernetesVersion: "1.35.2" } as const;
     said = await refusal(plan({ payments, search, storageClass: "io2" }));
   });
 
@@ -155,15 +156,16 @@ describe("an edit that it would not survive stops the plan, and says why", () =>
     /the cluster CA from CN=search with the key (\w{16}) to CN=search with the key (?!\1)/,
     /the service-account key from the key \w+ to one that Terraform generated/,
     'edits/payments: kubernetesVersion is "1.33", and the cluster runs 1.36. Kubernetes cannot be downgraded.',
+    "the cluster runs 1.33. Kubernetes cannot skip a minor version. Deploy 1.34 first.",
     "highAvailability has changed",
     "storageGiB is 4, which is less than etcd's volume has",
     "the host's storageClass is \"io2\", and etcd's volume has another.",
   ])("%s", (reason) => expect(said).toMatch(reason));
 
-  test("a renamed construct, and a skipped minor version", async () => {
-    const reasons = await refusal(plan({ paymentsId: "billing", search: { kubernetesVersion: "1.35.2" } }));
-    expect(reasons).toContain("would delete the cluster edits/payments with all its data, and make an empty one");
-    expect(reasons).toContain("the cluster runs 1.33. Kubernetes cannot skip a minor version. Deploy 1.34 first.");
+  test("a renamed construct", async () => {
+    expect(await refusal(plan({ paymentsId: "billing" }))).toContain(
+      "would delete the cluster edits/payments with all its data, and make an empty one",
+    );
   });
 
   test("another host and another engine", async () => {

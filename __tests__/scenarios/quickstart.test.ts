@@ -15,7 +15,7 @@ let start, ended, log;
 
 beforeAll(async () => {
   await copyCheckout(clone);
-  // delivery/package.test.ts covers installing them.
+  // package.test.ts covers installing them.
   symlinkSync(join(ROOT, "node_modules"), join(clone, "node_modules"));
   start = spawn("npm", ["start", "--", "--keep"], { cwd: clone, env: { ...process.env, CI: "true" } });
   ended = once(start, "exit");
