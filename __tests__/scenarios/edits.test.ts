@@ -1,6 +1,6 @@
 /** What real Terraform plans for each edit of two deployed clusters. */
 import { writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { TerraformVariable } from "cdktf";
 import {
   Certificates,
@@ -242,7 +242,7 @@ describe("a default that has changed moves no deployed cluster", () => {
     await imported.apply(target);
     try {
       expect(await refusal(imported.synth(made({})).plan(target))).toContain(
-        `from 1.34 to the default, 1.36. To keep it, write version: v1.34.3 under controlPlane.distro.k8s in ${path}.`,
+        `from 1.34 to the default, 1.36. To keep it, write version: v1.34.3 under controlPlane.distro.k8s in ${basename(path)}.`,
       );
       writeFileSync(path, "controlPlane: { distro: { k8s: { version: v1.34.3 } } }");
       expect(await imported.synth(made({})).plan(target)).toEqual([]);

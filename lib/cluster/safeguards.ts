@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import { Construct } from "constructs";
 import { KUBERNETES_RELEASES, type KubernetesVersion, minorOf } from "../contracts/versions";
 import { planCheck } from "../core/errors";
@@ -86,5 +87,5 @@ function versionLine(minor: string, sourceFile?: string): string {
   // The file takes only a whole release.
   const releases = Object.fromEntries(Object.entries(KUBERNETES_RELEASES).map(([key, it]) => [key, it.version]));
   const release = expr`lookup(${releases}, ${minor}, ${`${minor}.0`})`;
-  return `version: v${release} under controlPlane.distro.k8s in ${sourceFile}`;
+  return `version: v${release} under controlPlane.distro.k8s in ${basename(sourceFile)}`;
 }
