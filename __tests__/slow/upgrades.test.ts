@@ -1,8 +1,8 @@
 /** One cluster goes through every Kubernetes version that can be chosen, under a writer that a webhook guards. */
 import { TerraformOutput } from "cdktf";
 import { HostCluster, type KubernetesVersion, VirtualCluster } from "cdktf-virtual-clusters";
-import { type TestCluster, useBootedSandbox } from "../support/boot";
-import type { Deployment } from "../support/sandbox";
+import { isReady, type TestCluster, useBootedSandbox } from "../support/boot";
+import { type Deployment, until } from "../support/sandbox";
 import { installWebhook, WEBHOOK_PODS, writingThrough } from "../support/webhook";
 
 /** Each is a release that the sandbox has itself, and not one near it. */
@@ -40,6 +40,10 @@ test.each(STEPS)("to %s, a writer that retries once sees no failure", async (ver
   expect({ failures, lost }).toEqual({ failures: [], lost: [] });
   expect(written).toBeGreaterThan(0);
   expect(JSON.parse(await cluster.kubectl("get", "--raw=/version")).gitVersion).toBe(`v${version}`);
-  await cluster.kubectl("wait", "--namespace=kube-system", "--for=condition=Ready", "--timeout=5m", "pods", "--all");
+  // `kubectl wait` would fail when a pod of a node that has gone is collected.
+  await until("the system's pods to be Ready", async () => {
+    const { items } = await cluster.get("pods", "--namespace=kube-system");
+    return items.every(({ status }) => status.conditions?.some(isReady));
+  });
   await sandbox.kubectl("wait", `--namespace=${namespace}`, "--for=condition=Available", "deployments", "--all");
 });
