@@ -18,8 +18,8 @@ function row(name: string, measured: string, value: number, target: number, unit
   );
 }
 
-function compare(name: string, command: string[], other: string[], targets: Partial<Cost>): void {
-  const [ours, theirs] = measure(command, other) as [Cost, Cost];
+function compare(name: string, command: string[], other: string[], targets: Partial<Cost>, rounds?: number): void {
+  const [ours, theirs] = measure([command, other], rounds) as [Cost, Cost];
   const { seconds, megabytes } = targets;
   if (seconds)
     row(`${name}: time`, `${ours.seconds} s against ${theirs.seconds} s`, ours.seconds / theirs.seconds, seconds, "×");
@@ -51,14 +51,14 @@ function synth(): void {
   const linear = { seconds: 12, megabytes: 12 };
   compare(`1 cluster, against aws-cdk-lib ${version}`, ours(1, 1), peer(1), { seconds: 1 / 5, megabytes: 1 / 2 });
   compare("50 clusters, against the same", ours(50, 1), peer(50), { seconds: 1 / 2, megabytes: 1 / 2 });
-  compare("500 clusters, against 50", ours(500, 1), ours(50, 1), linear);
+  compare("500 clusters, against 50", ours(500, 1), ours(50, 1), linear, 1);
   compare("100 pools, against 10", ours(1, 100), ours(1, 10), linear);
   compare("1,000 own machines, against 100", ours(1, 0, 1000), ours(1, 0, 100), linear);
 
   const cdktfSynth = [CDKTF, "synth", `--output=${join(scratch, "out")}`];
   const empty = [...cdktfSynth, "--app=node bench/apps/empty.js"];
   compare("`cdktf synth`, against an empty app", cdktfSynth, empty, { seconds: 1.3 });
-  row("`virtual-clusters --help`", "", measure(["node", CLI, "--help"])[0]!.seconds, 0.2, " s");
+  row("`virtual-clusters --help`", "", measure([["node", CLI, "--help"]])[0]!.seconds, 0.2, " s");
 }
 
 function deploy(): void {

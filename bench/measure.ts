@@ -14,8 +14,6 @@ export interface Cost {
   readonly megabytes: number;
 }
 
-const ROUNDS = 7;
-
 /** A command's wall time and peak memory, run into an empty output folder. It needs GNU time. */
 function runOnce(command: readonly string[]): Cost {
   const report = join(scratch, "time");
@@ -31,11 +29,11 @@ function runOnce(command: readonly string[]): Cost {
 }
 
 /** The median cost of each command. They take turns, so that a slow minute of the machine is slow for all. */
-export function measure(...commands: readonly string[][]): Cost[] {
-  const rounds = Array.from({ length: ROUNDS }, () => commands.map(runOnce));
+export function measure(commands: readonly string[][], count = 7): Cost[] {
+  const rounds = Array.from({ length: count }, () => commands.map(runOnce));
   return commands.map((_, index) => {
     const median = (key: keyof Cost): number =>
-      rounds.map((costs) => costs[index]![key]).sort((a, b) => a - b)[ROUNDS >> 1]!;
+      rounds.map((costs) => costs[index]![key]).sort((a, b) => a - b)[count >> 1]!;
     return { seconds: median("seconds"), megabytes: median("megabytes") };
   });
 }
