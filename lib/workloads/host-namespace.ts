@@ -100,7 +100,7 @@ export class HostNamespace extends Construct {
       metadata: { name },
       stringData: textMap(data),
     });
-    return { kind: "Secret", name, resource, revision: expr`sha256(jsonencode(${resource.fqn}.data))` };
+    return { kind: "Secret", name, resource, revision: revisionOf(resource) };
   }
 
   /** @internal */
@@ -111,7 +111,7 @@ export class HostNamespace extends Construct {
       metadata: { name },
       data: textMap(data),
     });
-    return { kind: "ConfigMap", name, resource, revision: expr`sha256(jsonencode(${resource.fqn}.data))` };
+    return { kind: "ConfigMap", name, resource, revision: revisionOf(resource) };
   }
 
   /** @internal */
@@ -138,4 +138,8 @@ export class HostNamespace extends Construct {
       ...chartOf(this, objects),
     });
   }
+}
+
+function revisionOf({ fqn }: TerraformResource): string {
+  return expr`sha256(jsonencode(${fqn}.data))`;
 }
