@@ -10,4 +10,4 @@ const project = (name) => ({
 });
 
 // The sandbox and boot tests mostly wait for Terraform, so more of them run at once than there are cores.
-module.exports = { maxWorkers: 3, projects: ["unit", "sandbox", "scenarios", "boot", "slow"].map(project) };
+module.exports = { maxWorkers: 3, projects: ["unit", "sandbox", "scenarios", "boot", "slow", "soak"].map(project) };

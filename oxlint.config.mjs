@@ -14,7 +14,7 @@ const ROWS = [
   ["vcluster"],
   ["cluster"],
 ];
-const PROGRAMS = ["shared", "keeper", "renewals", "sandbox", "cli"];
+const PROGRAMS = ["shared", "keeper", "etcd-member", "renewals", "sandbox", "cli"];
 
 const outside = (folders) => `^(\\.\\./)+(${folders.join("|")})(/|$)`;
 const forbid = (files, ...patterns) => ({

@@ -1,7 +1,8 @@
-// `npm run bench [-- synth deploy boot faults]`: prints the table in docs/speed.md, or the named parts of it.
+// `npm run bench [-- synth deploy boot faults backups]`: prints the table in docs/speed.md, or the named parts of it.
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { measureBackups } from "./backups";
 import { type Shares, measureBoot, sum } from "./boot";
 import { measureFaults } from "./faults";
 import { type Cost, ROOT, measure, scratch } from "./measure";
@@ -95,9 +96,20 @@ async function faults(): Promise<void> {
   row("No webhook, after a NAT gateway forgets the tunnel", "", forgottenFlowSeconds, 45, " s");
 }
 
+async function backups(): Promise<void> {
+  const [small = 0, large = 0] = await measureBackups([20_000, 200_000]);
+  row(
+    "A backup of 200,000 objects, against 20,000",
+    `${large.toFixed(1)} s against ${small.toFixed(2)} s`,
+    large / small,
+    12,
+    "×",
+  );
+}
+
 async function main(chosen: string[]): Promise<void> {
   console.log("| Measure | Measured | Result | Target | |\n| --- | --- | --- | --- | --- |");
-  for (const [name, part] of Object.entries({ synth, deploy, boot, faults })) {
+  for (const [name, part] of Object.entries({ synth, deploy, boot, faults, backups })) {
     if (chosen.length === 0 || chosen.includes(name)) await part();
   }
 }

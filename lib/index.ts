@@ -69,3 +69,4 @@ export { NodeProvider, type NodeProviderProps } from "./vcluster/auto-nodes/node
 export type { AutoPoolOptions, DynamicPoolOptions, StaticPoolOptions } from "./vcluster/auto-nodes/pool-options";
 export type { VClusterOptions } from "./vcluster/options";
 export { HostNamespace } from "./workloads/host-namespace";
+export type { Placement } from "./workloads/tenancy";

@@ -2,7 +2,7 @@ import { AwsProvider } from "@cdktf/provider-aws/lib/provider";
 import { TerraformOutput, TerraformStack } from "cdktf";
 import { EksHost, type EksHostProps, HostServices, type HostServicesProps } from "cdktf-virtual-clusters";
 import type { Construct } from "constructs";
-import { setting } from "./settings";
+import { listSetting, setting } from "./settings";
 
 /** The EKS cluster that runs control planes, in a VPC of its own. */
 export class HostStack extends TerraformStack {
@@ -11,7 +11,11 @@ export class HostStack extends TerraformStack {
   constructor(scope: Construct, id: string, props: EksHostProps) {
     super(scope, id);
     new AwsProvider(this, "aws");
-    this.host = new EksHost(this, "host", { kubernetesVersion: setting("HOST_KUBERNETES_VERSION"), ...props });
+    this.host = new EksHost(this, "host", {
+      kubernetesVersion: setting("HOST_KUBERNETES_VERSION"),
+      allowedCidrs: listSetting("HOST_ALLOWED_CIDRS"),
+      ...props,
+    });
     new TerraformOutput(this, "host_kubeconfig_command", {
       value: `aws eks update-kubeconfig --name ${this.host.cluster.name} --region ${this.host.region}`,
     });

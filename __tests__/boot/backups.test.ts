@@ -3,44 +3,34 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { GetBucketVersioningCommand, PutObjectCommand, S3Client } from "@aws-sdk/client-s3";
+import { GetBucketVersioningCommand, GetObjectCommand, PutObjectCommand, S3Client } from "@aws-sdk/client-s3";
 import { TerraformOutput } from "cdktf";
 import { BackupStore, HostCluster, VirtualCluster } from "cdktf-virtual-clusters";
-import { TestCluster, useBootedSandbox } from "../support/boot";
+import { type TestCluster, useBootedSandbox } from "../support/boot";
 import { definitionOf } from "../support/custom-resources";
 import { deployedRole } from "../support/iam";
 import { CLI, type Deployment, until } from "../support/sandbox";
+import { WITHOUT_CONTROLLERS, WatchedCluster } from "../support/watched";
 
 const sandbox = useBootedSandbox();
 const BUCKET = "backups";
-const WITHOUT_NODES = { cloudController: false, ebsCsi: false, autoscaler: false } as const;
 
 const clusterWith = (props: object) => (stack) => {
   const host = HostCluster.fromEks(stack, "host", { clusterName: "platform", backupStore: { bucketName: BUCKET } });
-  const cluster = new VirtualCluster(stack, "payments", { host, ...WITHOUT_NODES, ...props });
+  const cluster = new VirtualCluster(stack, "payments", { host, ...WITHOUT_CONTROLLERS, ...props });
   new TerraformOutput(stack, "name", { value: cluster.clusterName });
 };
 
 let store: Deployment;
 let stack: Deployment;
 let name: string;
+let watched: WatchedCluster;
 let cluster: TestCluster;
 
-const onHost = (...args: string[]) => sandbox.kubectl("--namespace", name, ...args);
 const note = async () => (await cluster.get("configmap", "note")).data.text;
 const setNote = (text: string) =>
   cluster.kubectl("patch", "configmap", "note", "--patch", JSON.stringify({ data: { text } }));
-const backUp = async () => (await sandbox.cli(["backup", name])).trim();
 const revision = async () => BigInt((await cluster.get("configmap", "note")).metadata.resourceVersion);
-
-/** Fetches the kubeconfig, until it is one that works. */
-async function signIn() {
-  cluster = new TestCluster(sandbox, join(sandbox.folder(), "kubeconfig"), []);
-  await until("the API", async () => {
-    await sandbox.cli(["kubeconfig", name, "--output", cluster.kubeconfig]);
-    return cluster.kubectl("get", "namespaces").catch(() => false);
-  });
-}
 
 const widgets = definitionOf("example.com/v1", "Widget");
 
@@ -49,7 +39,8 @@ beforeAll(async () => {
   stack = sandbox.stack(clusterWith({ backupIntervalMinutes: 1 }));
   await Promise.all([store.apply(), stack.apply()]);
   ({ name } = await stack.outputs());
-  await signIn();
+  watched = new WatchedCluster(sandbox, name);
+  cluster = (await watched.signIn()).tenant;
 
   await cluster.apply(
     widgets,
@@ -69,7 +60,7 @@ beforeAll(async () => {
 });
 
 test("a running cluster is rolled back, by a second run if the first is killed", async () => {
-  const backup = await backUp();
+  const backup = await watched.backUp();
   await setNote("second");
   await cluster.kubectl("delete", "secret", "password");
   const before = await revision();
@@ -85,11 +76,11 @@ test("a running cluster is rolled back, by a second run if the first is killed",
   const [program, ...args] = [...sandbox.record.commandPrefix, process.execPath, CLI, ...restore(backup, "--yes")];
   const first = spawn(program, args, { env: sandbox.env, stdio: "ignore", detached: true });
   const ended = once(first, "exit");
-  await until("the pause", () => onHost("get", "resourcequota", "--output=jsonpath={.items[*].status.hard}"));
+  await until("the pause", () => watched.onHost("get", "resourcequota", "--output=jsonpath={.items[*].status.hard}"));
   process.kill(-first.pid!, "SIGKILL");
   await ended;
   // As a deploy would.
-  await onHost("scale", "deployment", "api-server", "--replicas=1");
+  await watched.onHost("scale", "deployment", "api-server", "--replicas=1");
   await until("the API to be held back", async () => {
     const { status } = await sandbox.get("--namespace", name, "deployment", "api-server");
     return status.conditions.some(({ message }) => message.includes("exceeded quota: restoring"));
@@ -97,7 +88,7 @@ test("a running cluster is rolled back, by a second run if the first is killed",
 
   const result = JSON.parse(await sandbox.cli(restore(backup, "--yes", "--json")));
   expect(result).toEqual({ cluster: name, restored: backup, previous: expect.stringContaining(`${name}/`) });
-  await signIn();
+  cluster = (await watched.signIn()).tenant;
   expect(await note()).toBe("first");
   expect(atob((await cluster.get("secret", "password")).data.password)).toBe("hunter2");
   expect(await revision()).toBeGreaterThan(before);
@@ -115,18 +106,16 @@ test("backups are taken on schedule, and status shows the last", async () => {
   expect(last.summary).toMatch(/ ago, at /);
 });
 
-test("one member becomes three, and watchers of the old one are told to list again", async () => {
+test("an etcd that has lost its volume never starts empty, and one restore brings it back", async () => {
   await setNote("third");
   const before = await revision();
-  await onHost("scale", "deployment", "--all", "--replicas", "0");
-  await onHost("wait", "pod", "--selector", "app.kubernetes.io/name=api-server", "--for", "delete", "--timeout", "2m");
-  const restoreFrom = await backUp();
-  await onHost("delete", "statefulset", "etcd");
-  await onHost("delete", "job", "--selector", "app.kubernetes.io/name=restore");
-  await onHost("delete", "persistentvolumeclaim", "--all");
-  await stack.synth(clusterWith({ highAvailability: true, restoreFrom })).apply();
+  const backup = await watched.backUp();
+  await watched.loseVolume("etcd-0");
+  await watched.reports(/problem +etcd-0 .*will not start an empty cluster.*virtual-clusters restore/);
+  await expect(watched.backUp()).rejects.toThrow("etcd");
+  await sandbox.cli(["restore", name, "--from", backup, "--yes"]);
 
-  expect((await sandbox.get("--namespace", name, "statefulset", "etcd")).status.readyReplicas).toBe(3);
+  // Watchers of the old etcd are told to list again.
   expect(await until("the API, with the old kubeconfig", () => note().catch(() => false))).toBe("third");
   expect(await revision()).toBeGreaterThan(before);
   const watch = await cluster.kubectl(
@@ -152,11 +141,11 @@ describe("after a backup, a destroy and a restore", () => {
   beforeAll(async () => {
     await setNote("fourth");
     before = await everything();
-    await backUp();
+    await watched.backUp();
     await stack.destroy();
     restoreFrom = JSON.parse(await sandbox.cli(["backup", name, "--list", "--bucket", BUCKET, "--json"])).at(-1).name;
     await stack.synth(clusterWith({ restoreFrom })).apply();
-    await signIn();
+    cluster = (await watched.signIn()).tenant;
   });
 
   test("every object is back, Secrets included, under a new CA and a new key", async () => {
@@ -194,14 +183,16 @@ describe("after a backup, a destroy and a restore", () => {
   test("neither a restart nor a later deploy restores again", async () => {
     await setNote("fifth");
     expect(await stack.plan()).toEqual([]);
-    await onHost("delete", "pod", "etcd-0");
-    await onHost("delete", "job", "--selector", "app.kubernetes.io/name=restore");
+    await watched.onHost("delete", "pod", "etcd-0");
+    await watched.onHost("delete", "job", "--selector", "app.kubernetes.io/name=restore");
     await stack.apply();
-    expect(await onHost("logs", "--selector", "app.kubernetes.io/name=restore")).toContain("Nothing was changed.");
+    expect(await watched.onHost("logs", "--selector", "app.kubernetes.io/name=restore")).toContain(
+      "Nothing was changed.",
+    );
     expect(await until("the API", () => note().catch(() => false))).toBe("fifth");
   });
 
-  test("a cluster writes only its own backups, and reads only the one that it restores", async () => {
+  test("a cluster writes only its own backups, deletes none, and reads no other's", async () => {
     const roleOf = async (account: string) => {
       const associations = await stack.state("aws_eks_pod_identity_association");
       return deployedRole(
@@ -210,15 +201,27 @@ describe("after a backup, a destroy and a restore", () => {
       );
     };
     const [backup, restore] = await Promise.all(["backup", "restore"].map(roleOf));
-    const keys = [restoreFrom, `${name}/next`, `${name}-2/next`, `_restores/${name}`, "_restores/other"];
+    const newest = `_newest/${name}.jsonl.gz`;
+    const keys = [
+      restoreFrom,
+      `${name}/next`,
+      `${name}-2/next`,
+      `_restores/${name}`,
+      "_restores/other",
+      newest,
+      "_newest/other.jsonl.gz",
+    ];
     const calls = ["s3:GetObject", "s3:PutObject", "s3:DeleteObject", "s3:DeleteObjectVersion"].flatMap((action) =>
       keys.map((key) => ({ action, resource: `arn:aws:s3:::${BUCKET}/${key}` })),
     );
     const on = (action: string, key: string) => `s3:${action} on arn:aws:s3:::${BUCKET}/${key}`;
     expect(await backup.allowed(calls)).toEqual([
+      on("GetObject", restoreFrom),
+      on("GetObject", `${name}/next`),
       on("GetObject", `_restores/${name}`),
       on("PutObject", restoreFrom),
       on("PutObject", `${name}/next`),
+      on("PutObject", newest),
     ]);
     expect(await restore.allowed(calls)).toEqual([on("GetObject", restoreFrom)]);
   });
@@ -246,6 +249,18 @@ test("an engine that has a tool for restores is restored by it", async () => {
   await expect(restore({ PATH: `${folder}:${sandbox.env.PATH}` })).rejects.toThrow(
     `called with restore s3://${BUCKET}/${backup}?region=us-east-1\nvirtual-clusters: engine failed.`,
   );
+});
+
+test("the newest backup has a copy, which no rule of the store expires", async () => {
+  const read = async (Key: string) =>
+    (await sandbox.client(S3Client).send(new GetObjectCommand({ Bucket: BUCKET, Key }))).Body!.transformToString(
+      "base64",
+    );
+  const [backup, copy] = [await watched.backUp(), `_newest/${name}.jsonl.gz`];
+  expect(await read(copy)).toBe(await read(backup));
+  const { Rules } = await sandbox.aws("s3api", "get-bucket-lifecycle-configuration", `--bucket=${BUCKET}`);
+  const expires = (key: string) => Rules.some((it) => it.Expiration?.Days && key.startsWith(it.Filter.Prefix ?? ""));
+  expect([backup, copy].map(expires)).toEqual([true, false]);
 });
 
 test("the store is versioned, does not drift, and cannot be destroyed with backups in it", async () => {

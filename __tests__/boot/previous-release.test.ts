@@ -73,8 +73,8 @@ async function stored() {
 /** What a plan would delete or replace, but for what is made anew from what stays. */
 function losses(plan: Change[]) {
   const derived = /^(tls_cert_request|tls_locally_signed_cert|kubernetes_job_v1|kubernetes_config_map_v1)\./;
-  // The host's EBS driver gets a narrower policy in its place.
-  const isLoss = (address: string) => !derived.test(address) && !address.includes("AmazonEBSCSIDriverPolicy");
+  // The host's EBS driver gets a narrower policy in its place, and the keeper does the approver's work.
+  const isLoss = (address: string) => !derived.test(address) && !/AmazonEBSCSIDriverPolicy|csr-approver/.test(address);
   return plan.filter(({ action, address }) => action.includes("delete") && isLoss(address));
 }
 
@@ -100,11 +100,18 @@ async function allowDns(namespace: string) {
   await sandbox.run(["kubectl", "create", "--filename=-"], { input: JSON.stringify(policy) });
 }
 
+/** The sandbox has no image of that release's approver of kubelets' certificates, so nothing may wait for its pod. */
+const withoutApprover = (build) => (stack) => {
+  build(stack);
+  for (const it of stack.node.findAll())
+    if (it.node.path.endsWith("/csr-approver/deployment")) it.addOverride("wait_for_rollout", false);
+};
+
 beforeAll(async () => {
   const { library, command } = await buildRelease(sandbox.folder());
   await sandbox.boot.addKubernetes("1.34", RELEASED_IMAGES);
   const deploy = async (name: Name) =>
-    (deployments[name] = await sandbox.stack(STACKS[name](library, {}), name).apply());
+    (deployments[name] = await sandbox.stack(withoutApprover(STACKS[name](library, {})), name).apply());
   const share = async () => {
     handoff = join(sandbox.folder(), "handoff.json");
     writeFileSync(handoff, await (await deploy("shared")).terraform("output", "-json", "handoff"));

@@ -12,7 +12,7 @@ import {
   Role,
   VirtualCluster,
 } from "cdktf-virtual-clusters";
-import { EXAMPLE_BACKUP } from "../../lib/contracts/backups";
+import { EXAMPLE_BACKUP, backupName, newestCopy, stagingKey } from "../../lib/contracts/backups";
 import { Flows, internet } from "../support/flows";
 import { deployedRole } from "../support/iam";
 import { type Deployment, useSandbox } from "../support/sandbox";
@@ -23,6 +23,8 @@ const sandbox = useSandbox();
 const OFFICE = ["192.0.2.0/24", "198.51.100.128/25"];
 const CRD = sharedPath("data/crd-targetgroupbindings.yaml");
 const KEYS = { namespace: "default", secretName: "keys", principalArn: "arn:aws:iam::123456789012:user/pods" };
+
+const PLACEMENT = { nodeSelector: { pool: "control-planes" }, tolerations: [{ key: "dedicated", value: "${x}" }] };
 
 function fleet({ network: networkProps = {} as NetworkProps, office = OFFICE, extraPool = false } = {}) {
   return (stack) => {
@@ -35,7 +37,13 @@ function fleet({ network: networkProps = {} as NetworkProps, office = OFFICE, ex
     const pool = { instanceTypes: ["t3.large"], minSize: 1, maxSize: 1 };
 
     const allowedCidrs = new TerraformVariable(stack, "office", { type: "list(string)", default: office }).listValue;
-    const listed = new VirtualCluster(stack, "listed", { host, network, endpoint: { allowedCidrs } });
+    const listed = new VirtualCluster(stack, "listed", {
+      host,
+      network,
+      endpoint: { allowedCidrs },
+      controlPlaneMemoryGiB: 8,
+      placement: PLACEMENT,
+    });
     listed.addNodePool("general", pool);
     if (extraPool) listed.addNodePool("extra", pool);
     const admin = new Role(stack, "admin", {
@@ -210,6 +218,33 @@ test("the host admits every pod at the restricted level, each with requests, and
   await expect(sandbox.kubectl("run", "root", "--image=any", `--namespace=${names.listed}`)).rejects.toThrow(
     "restricted",
   );
+});
+
+test("every pod has a limit that its program is told, a priority, and the cluster's choice of nodes", async () => {
+  const { items } = await sandbox.get("pods", `--namespace=${names.listed}`);
+  const containers = items.flatMap(({ spec }) => [...(spec.initContainers ?? []), ...spec.containers]);
+  const limits = Object.fromEntries(containers.map(({ name, resources }) => [name, resources.limits.memory]));
+  expect(limits).toMatchObject({ "api-server": "8Gi", etcd: "4Gi", keeper: "2Gi", konnectivity: "1Gi" });
+  for (const { command, env } of containers)
+    expect(env.map(({ name }) => name)).toContain(command[0].endsWith("/node") ? "NODE_OPTIONS" : "GOMEMLIMIT");
+  for (const { spec } of items) {
+    expect(spec).toMatchObject({
+      priority: 1_000_000,
+      preemptionPolicy: "Never",
+      nodeSelector: PLACEMENT.nodeSelector,
+    });
+    expect(spec.tolerations).toContainEqual({ ...PLACEMENT.tolerations[0], operator: "Equal" });
+  }
+});
+
+test("a cluster whose host has no store is backed up to a bucket in which all expires but the newest copy", async () => {
+  const { bucket } = flows.one("aws_s3_bucket", "abroad_");
+  const { spec } = await sandbox.get("cronjob", "backup", `--namespace=${names.abroad}`);
+  expect(JSON.stringify(spec)).toContain(bucket);
+  const { Rules } = await sandbox.aws("s3api", "get-bucket-lifecycle-configuration", `--bucket=${bucket}`);
+  const expires = (key: string) => Rules.some((it) => it.Expiration?.Days && key.startsWith(it.Filter.Prefix ?? ""));
+  const keys = [backupName(names.abroad, new Date(), ".gz"), stagingKey(names.abroad), newestCopy(names.abroad, ".gz")];
+  expect(keys.map(expires)).toEqual([true, true, false]);
 });
 
 describePodFlows(sandbox, () => ({

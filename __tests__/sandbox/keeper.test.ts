@@ -8,12 +8,14 @@ import { secretData, secretValue } from "../../programs/shared/kube-api";
 import { deployedRole, requestTags, resourceTags } from "../support/iam";
 import { type VirtualApi, putSecret, runCommand, useKeeper } from "../support/keeper";
 import { type Deployment, until, useSandbox } from "../support/sandbox";
+import { describeAlerts } from "./keeper/alerts";
 import { describeDraining } from "./keeper/draining";
 import { describeJoining } from "./keeper/joining";
 import { BAD, FIRST, SECOND, TRICKY, widget } from "./keeper/manifests";
 
 const NAME = "payments";
 const REGION = "eu-west-1";
+const TOPIC = `arn:aws:sns:${REGION}:123456789012:on-call`;
 const CORE = "/api/v1/namespaces";
 const BINDINGS = "/apis/rbac.authorization.k8s.io/v1/clusterrolebindings";
 
@@ -34,6 +36,7 @@ function cluster({ manifests = FIRST as any[], shared = true, lifetime = 86400, 
       objects: [bindClusterRole("team", "view", [{ kind: "Group", name: "team" }], "not-listed")],
       manifests,
       joinTokenLifetimeSeconds: lifetime,
+      alarms: { topicArn: TOPIC },
     });
     it.controllerKubeconfig("controller");
     it.addObjects([bindClusterRole("controller", "view", [accountSubject("controller")])]);
@@ -100,7 +103,10 @@ test("objects arrive intact, whatever their order", async () => {
 });
 
 test("restored into another cluster, the record holds only what that one lists, so nothing else is pruned", async () => {
-  const keys = async (name: string) => [...(await Inventory.load(virtual.api, name, [widget])).entries.keys()];
+  const host: any = { get: async () => undefined };
+  const keys = async (clusterName: string) => [
+    ...(await Inventory.load({ api: virtual.api, host, clusterName, log() {} }, [widget])).entries.keys(),
+  ];
   expect(await keys(NAME)).toContain("/Namespace/default/shop");
   expect(await keys("other")).toEqual(["example.com/Widget/shop/one"]);
 });
@@ -161,6 +167,7 @@ test("the keeper can read no other Secret on the host, and change nothing of ano
     const group = arn("autoscaling", "autoScalingGroup:1:autoScalingGroupName/a");
     return [
       { action: "autoscaling:CompleteLifecycleAction", resource: group, context: tags },
+      { action: "autoscaling:TerminateInstanceInAutoScalingGroup", resource: group, context: tags },
       { action: "autoscaling:RecordLifecycleActionHeartbeat", resource: group, context: tags },
       { action: "ec2:DeleteNetworkInterface", resource: arn("ec2", "network-interface/eni-1"), context: tags },
       {
@@ -210,6 +217,8 @@ test("status names what the keeper cannot put back, and exits with 2", async () 
     expiresAt: new Date((await published("join", "nodes")).expiresAt).toISOString(),
   });
 });
+
+describeAlerts(keeper, TOPIC);
 
 describe("after a change with bad objects, one secret less, short tokens and static keys", () => {
   let withdrawn: string[];

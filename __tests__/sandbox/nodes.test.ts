@@ -14,7 +14,7 @@ import { AddressPool, HostCluster, Network, SecurityGroup, VirtualCluster } from
 import { parse } from "yaml";
 import { architectureOf, instanceSize } from "../../lib/core/instance-types";
 import { Flows, type Place, internet } from "../support/flows";
-import { type Deployment, useSandbox } from "../support/sandbox";
+import { type Deployment, toolPath, useSandbox } from "../support/sandbox";
 
 const sandbox = useSandbox();
 
@@ -62,6 +62,7 @@ const build =
       minSize: fixedSize,
       subnetTier: "dmz",
       securityGroups: [web],
+      launchTemplate: { blockDeviceMappings: [{ deviceName: "/dev/sdb", ebs: { volumeSize: 9 } }] },
     });
 
     const rack = new AddressPool(stack, "rack", { cidr: "192.168.10.0/24", gateway: "192.168.10.1" });
@@ -106,6 +107,31 @@ test("users' text reaches the user data byte for byte, beside variables of every
     expect.objectContaining({ key: expect.stringMatching(/ephemeral-storage$/), value: "48Gi" }),
   );
 });
+
+test("a disk of the user's leaves the root disk, and both are encrypted", () => {
+  const disks = flows.one("aws_launch_template", "gateway").block_device_mappings;
+  expect(
+    disks.map(({ device_name, ebs: [ebs] }) => `${device_name} ${ebs.volume_size} ${ebs.encrypted}`).sort(),
+  ).toEqual(["/dev/sda1 50 true", "/dev/sdb 9 true"]);
+});
+
+test.each([
+  [2, 1, 110, { cpu: "70m", memory: "256Mi" }, "100Mi"],
+  [2, 8, 110, { cpu: "70m", memory: "1465Mi" }, "163Mi"],
+  [2, 8, 30, { cpu: "70m", memory: "585Mi" }, "163Mi"],
+  [64, 256, 110, { cpu: "230m", memory: "1465Mi" }, "1024Mi"],
+])(
+  "a node with %d CPUs, %d GiB and %d pods keeps back %j",
+  async (cpus, gibibytes, maxPods, kubeReserved, eviction) => {
+    const program = fileIn(parse(unzip(flows.one("aws_launch_template", "inner").user_data)), "/reserve.jq");
+    const machine = ["--argjson", "cpus", `${cpus}`, "--argjson", "kibibytes", `${gibibytes * 2 ** 20}`];
+    const input = JSON.stringify({ kubelet: { maxPods } });
+    expect(JSON.parse(await sandbox.run([await toolPath("jq"), ...machine, program], { input }))).toMatchObject({
+      kubeReserved,
+      evictionHard: { "memory.available": eviction },
+    });
+  },
+);
 
 test("what instance types' names tell agrees with EC2's catalogue", async () => {
   const wrong: unknown[] = [];

@@ -38,14 +38,15 @@ const code =
     const edited = typeof payments === "function" ? payments(stack) : payments;
     names[paymentsId] = new VirtualCluster(stack, paymentsId, { host, network, ...edited }).clusterName;
     const certificates = Certificates.fromSecrets({ namespace: "keys", name: "search", only: ["ca", "sa"] });
-    const own = { kubernetesVersion: "1.33", deletionProtection: true, certificates } as const;
+    const endpoint = { internal: true, allowedCidrs: ["10.0.0.0/8"] };
+    const own = { kubernetesVersion: "1.33", deletionProtection: true, certificates, endpoint } as const;
     if (search) names.search = new VirtualCluster(stack, "search", { host, network, ...own, ...search }).clusterName;
     more?.(stack, host);
   };
 
-/** The namespace, etcd's volumes, and the keys without which the data cannot be read or reached. */
+/** The namespace, etcd, and the keys without which the data cannot be read or reached. */
 const HOLDS_DATA =
-  /^kubernetes_(namespace|persistent_volume_claim)_v1\.|^tls_.*_(\w+-ca-(key|certificate)|service-account-key|encryption-seed)_/;
+  /^kubernetes_(namespace|stateful_set)_v1\.|^tls_.*_(\w+-ca-(key|certificate)|service-account-key|encryption-seed)_/;
 
 let deployment: Deployment;
 let holders: string[];
@@ -79,7 +80,7 @@ test("with no edit, the plan is empty, also after an operator's restart", async 
     "statefulset/etcd",
   );
   expect(await deployment.plan()).toEqual([]);
-  // Each has a namespace, a claim, an encryption key and two CAs. One has a third CA and a service-account key.
+  // Each has a namespace, etcd, an encryption key and two CAs. One has a third CA and a service-account key.
   expect(holders).toHaveLength(17);
 });
 
@@ -98,7 +99,11 @@ describe("an edit that a cluster survives deletes nothing that holds data", () =
         images: { mirror: "m.io" },
         ...nested({ auditPolicy: false, metrics: { prometheusNamespace: "a" } }),
       }),
-      search: { kubernetesVersion: "1.34", deletionProtection: false },
+      search: {
+        kubernetesVersion: "1.34",
+        deletionProtection: false,
+        endpoint: { internal: false, allowedCidrs: ["0.0.0.0/0"] },
+      },
       storageClass: "gp3",
       more: (stack, host) => new VirtualCluster(stack, "third", { host }),
     });
@@ -106,11 +111,13 @@ describe("an edit that a cluster survives deletes nothing that holds data", () =
     expect(changes.filter(({ action }) => action.includes("delete"))).toEqual([]);
   });
 
-  test("a patch release of the next minor version, and a larger storageGiB, which grows the claim in place", async () => {
-    const changes = await plan({ payments: { kubernetesVersion: "1.37.2", ...nested({ storageGiB: 20 }) } });
+  test("a patch release of the next minor version, a larger storageGiB and high availability", async () => {
+    const changes = await plan({
+      payments: { kubernetesVersion: "1.37.2", highAvailability: true, ...nested({ storageGiB: 20 }) },
+    });
     expect(changes.filter(({ action }) => action.includes("delete"))).toEqual([]);
     expect(changes).toContainEqual(
-      expect.objectContaining({ address: expect.stringContaining("etcd-0-volume"), action: "update" }),
+      expect.objectContaining({ address: expect.stringContaining("stateful-set"), action: "update" }),
     );
   });
 
@@ -121,7 +128,7 @@ describe("an edit that a cluster survives deletes nothing that holds data", () =
     expect(changes).toContainEqual(
       expect.objectContaining({ address: expect.stringMatching(/deploy.*search.*api-se/) }),
     );
-    expect(changes.filter(({ address }) => holders.includes(address))).toEqual([]);
+    expect(changes.filter(({ address, action }) => holders.includes(address) && action !== "update")).toEqual([]);
   });
 });
 
@@ -139,12 +146,11 @@ describe("an edit that it would not survive stops the plan, and says why", () =>
       podCidr: "10.200.0.0/16",
       serviceCidr: "10.112.0.0/16",
       kubernetesVersion: "1.33",
-      highAvailability: true,
       certificates: Certificates.certManager(),
       controlPlane: ControlPlane.nested({ storageGiB: 4 }),
     } as const;
     const certificates = Certificates.fromSecrets({ namespace: "keys", name: "other", only: ["ca"] });
-    const search = { certificates, kubernetesVersion: "1.35.2" } as const;
+    const search = { certificates, kubernetesVersion: "1.35.2", endpoint: {} } as const;
     said = await refusal(plan({ payments, search, storageClass: "io2" }));
   });
 
@@ -157,7 +163,8 @@ describe("an edit that it would not survive stops the plan, and says why", () =>
     /the service-account key from the key \w+ to one that Terraform generated/,
     'edits/payments: kubernetesVersion is "1.33", and the cluster runs 1.36. Kubernetes cannot be downgraded.',
     "the cluster runs 1.33. Kubernetes cannot skip a minor version. Deploy 1.34 first.",
-    "highAvailability has changed",
+    "names no endpoint.internal, so this deploy would change it from true to the default, false.",
+    'from a list to the default, no list. Give the list again. To let anyone connect, write allowedCidrs: ["0.0.0.0/0"].',
     "storageGiB is 4, which is less than etcd's volume has",
     "the host's storageClass is \"io2\", and etcd's volume has another.",
   ])("%s", (reason) => expect(said).toMatch(reason));
@@ -168,7 +175,20 @@ describe("an edit that it would not survive stops the plan, and says why", () =>
     );
   });
 
-  test("another host and another engine", async () => {
+  test("but a renamed stack has a new state, whose plan makes new clusters and leaves these alone", async () => {
+    const changes = await sandbox
+      .stack(
+        (stack) =>
+          new VirtualCluster(stack, "payments", {
+            host: HostCluster.fromEks(stack, "host", { clusterName: "platform" }),
+          }),
+        "renamed",
+      )
+      .plan();
+    expect(new Set(changes.map(({ action }) => action))).toEqual(new Set(["create", "read"]));
+  });
+
+  test("another engine, and another host unless restoreFrom is new", async () => {
     // A sandbox has one host, so it is the past that is changed here.
     const namespace = await sandbox.get("namespace", names.payments);
     const record = namespace.metadata.annotations["virtual-clusters/record"];
@@ -185,8 +205,12 @@ describe("an edit that it would not survive stops the plan, and says why", () =>
     await push(state.replaceAll(uid, "the-old-host"));
 
     const reasons = await refusal(deployment.synth(code()).plan());
-    await push(state);
     await annotate(record);
+    const restoreFrom = `${names.payments}/20270102T093000Z.jsonl.gz`;
+    const moving = await refusal(deployment.synth(code({ payments: { restoreFrom } })).plan());
+    await push(state);
+    expect(moving).toContain("edits/search: host is not the cluster");
+    expect(moving).not.toContain("edits/payments");
     expect(reasons).toContain("the engine from vcluster to nested");
     expect(reasons).toContain("edits/payments: host is not the cluster that this control plane was deployed on.");
   });

@@ -4,6 +4,7 @@ import { EksHost, type EksHostProps, type HostNodeOptions, S3State } from "cdktf
 import { DEFAULT_HOST_VERSION, LOAD_BALANCER_CONTROLLER_CHART } from "../../lib/contracts/versions";
 import { definitionOf } from "../support/custom-resources";
 import { writeFiles } from "../support/folders";
+import { deployedRole } from "../support/iam";
 import { ROOT, useSandbox } from "../support/sandbox";
 
 // OpenTofu, so that it too deploys every kind of stack. The other files use Terraform.
@@ -89,7 +90,9 @@ test("it replaces the cluster that an interrupted deploy left, and adopts the lo
   expect(leftOver.map((it) => [it.logGroupName, it.retentionInDays])).toEqual([
     ["/aws/eks/new-host/cluster", undefined],
   ]);
-  expect((await sandbox.aws("logs", "describe-log-groups")).logGroups).toMatchObject([{ retentionInDays: 90 }]);
+  expect((await sandbox.aws("logs", "describe-log-groups")).logGroups).toContainEqual(
+    expect.objectContaining({ logGroupName: leftOver[0].logGroupName, retentionInDays: 90 }),
+  );
 });
 
 test("the host has its add-ons, and encrypted volumes that outlive their claims", async () => {
@@ -114,6 +117,33 @@ test("the controller is told where it is, and runs under the service account tha
   const account = ["--namespace=kube-system", `--service-account=${values.serviceAccount.name}`];
   const found = await sandbox.aws("eks", "list-pod-identity-associations", "--cluster-name=new-host", ...account);
   expect(found.associations).toHaveLength(1);
+});
+
+test("the audit collector's role may write to the group that it is told, and to no other", async () => {
+  const { spec } = (await onHost("daemonset/audit-collector", "--namespace=kube-system")).spec.template;
+  const [, name] = /log_group_name=(\S+)/.exec(spec.containers[0].command.join(" "))!;
+  const { logGroups } = await sandbox.aws("logs", "describe-log-groups", `--log-group-name-prefix=${name}`);
+  expect(logGroups).toMatchObject([{ logGroupName: name }]);
+  const cluster = "--cluster-name=new-host";
+  const { associations } = await sandbox.aws(
+    "eks",
+    "list-pod-identity-associations",
+    cluster,
+    `--service-account=${spec.serviceAccountName}`,
+  );
+  const { association } = await sandbox.aws(
+    "eks",
+    "describe-pod-identity-association",
+    cluster,
+    `--association-id=${associations[0].associationId}`,
+  );
+  const role = await deployedRole(sandbox, association.roleArn);
+  const put = (group) =>
+    role.may({
+      action: "logs:PutLogEvents",
+      resource: `arn:aws:logs:us-east-1:123456789012:log-group:${group}:log-stream:cluster/a`,
+    });
+  expect([await put(name), await put("/aws/eks/new-host/cluster")]).toEqual([true, false]);
 });
 
 test.each([...STACKS, "backups"])("a second plan of %s is empty", async (stack) => {
@@ -144,6 +174,20 @@ describe("a later plan of the host", () => {
     expect(await plan({ nodes: { ...nodes, spare: true } })).toContainEqual(
       expect.objectContaining({ address: expect.stringContaining("nodes_group"), action: "delete,create" }),
     );
+  });
+
+  test("stops if the API is restricted and the code names no list", async () => {
+    const allow = (cidr: string) =>
+      sandbox.aws(
+        "eks",
+        "update-cluster-config",
+        "--name=new-host",
+        `--resources-vpc-config=endpointPublicAccess=true,publicAccessCidrs=${cidr}`,
+      );
+    await allow("192.0.2.0/24");
+    const message = await plan({}).catch(words);
+    await allow("0.0.0.0/0");
+    expect(message).toContain("this deploy would open it to any address");
   });
 
   test("stops, with the line to write, if the code names no version and the host runs another than the default", async () => {

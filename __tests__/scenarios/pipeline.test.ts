@@ -54,6 +54,13 @@ test("actionlint accepts the workflow and its scripts", async () => {
   expect(await sandbox.run(command)).toBe("");
 });
 
+test("no job gets AWS's credentials before a reviewer has approved it", () => {
+  const signingIn = Object.values<any>(jobs).filter(({ steps }) =>
+    steps.some(({ uses }) => uses?.startsWith("aws-actions/")),
+  );
+  expect(signingIn.map(({ environment }) => environment)).toEqual(["plan", "production"]);
+});
+
 test("two folders synthesize the same bytes", () => {
   expect(stacksOf(applier)).toEqual(stacksOf(planner));
 });

@@ -14,6 +14,7 @@ import {
 import fc from "fast-check";
 import { parse, stringify } from "yaml";
 import { leaves, merge, valueAt } from "../../lib/core/value-path";
+import { putSecret } from "../support/keeper";
 import { describeNodeTemplate } from "../support/node-template-checks";
 import { type Deployment, useSandbox } from "../support/sandbox";
 import { sharedPath, testWithShared } from "../support/shared";
@@ -22,6 +23,7 @@ import { SAMPLES, chartValues, samplePath, vclusterYaml } from "../support/vclus
 
 const ELSEWHERE = "eu-west-1";
 const PLATFORM = "--namespace=vcluster-platform";
+const PLATFORM_CA = "the certificate of the Platform's CA";
 const platformHost = (stack: TerraformStack) => HostCluster.fromEks(stack, "host", { clusterName: "platform" });
 
 /**
@@ -95,6 +97,7 @@ describe("the samples, on both engines", () => {
       spec: { networkPeer: true },
     };
     await sandbox.run(["kubectl", "apply", "--filename=-"], { input: JSON.stringify(record) });
+    await putSecret(sandbox, "vcluster-platform", "loft-additional-ca", { "ca.crt": PLATFORM_CA });
     state = await (await deployment.apply()).state();
     evaluated = (await deployment.outputs()).generated.map((it: string) => JSON.parse(it));
   });
@@ -160,16 +163,24 @@ describe("the samples, on both engines", () => {
     const { spec } = await sandbox.get(`accesskeys/virtual-clusters-${clusterName}`);
     const { data } = await sandbox.get("secret/vcluster-platform-api-key", `--namespace=${clusterName}`);
     expect(spec.key).toMatch(/^\w{64}$/);
-    expect([data.accessKey, data.host, data.project].map(atob)).toEqual([
-      spec.key,
-      "loft.vcluster-platform.svc",
-      "default",
-    ]);
+    expect([data.accessKey, data.host, data.project].map(atob)).toEqual([spec.key, "platform.sandbox.test", "default"]);
+    expect([atob(data.certificateAuthorityData), data.insecure]).toEqual([PLATFORM_CA, undefined]);
     expect(JSON.stringify(state)).not.toContain(spec.key);
     expect(await sandbox.get(`virtualclusterinstances/${clusterName}`, "--namespace=p-default")).toMatchObject({
       metadata: { annotations: { "meta.helm.sh/release-name": clusterName } },
       spec: { networkPeer: true },
     });
+  });
+
+  test("get no key of a Platform whose certificate could not be checked", async () => {
+    const setConfig = (config: string) => putSecret(sandbox, "vcluster-platform", "loft-manager-config", { config });
+    const unchecked = sandbox.stack((stack) => {
+      new VirtualCluster(stack, "a", { host: platformHost(stack), controlPlane: ControlPlane.vcluster() });
+    }, "unchecked");
+    await setConfig("audit: {}");
+    const failure = await unchecked.apply("-target=helm_release.a_control-plane_platform_key_D44F1745").catch(String);
+    await setConfig("loftHost: platform.sandbox.test");
+    expect(failure).toMatch(/has\s+no\s+loftHost/);
   });
 
   test("share one NodeProvider, whose node types have EC2's figures", async () => {

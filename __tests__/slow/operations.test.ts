@@ -3,13 +3,15 @@ import { spawn } from "node:child_process";
 import { X509Certificate } from "node:crypto";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { AutoScalingClient, SetDesiredCapacityCommand } from "@aws-sdk/client-auto-scaling";
-import { TerraformOutput } from "cdktf";
+import { Fn, TerraformOutput } from "cdktf";
 import { Certificates, ControlPlane, HostCluster, type KeyPair, Network, VirtualCluster } from "cdktf-virtual-clusters";
 import { type TestCluster, TOOLBOX_IMAGE, useBootedSandbox } from "../support/boot";
 import { keyPair, putKeyPair } from "../support/certificates";
 import { hostPods, withoutLeaderAndServer } from "../support/failover";
+import { writeFiles } from "../support/folders";
 import { type Deployment, until } from "../support/sandbox";
 import { sharedPath } from "../support/shared";
 import { call, steadily, type Target } from "../support/traffic";
@@ -47,7 +49,12 @@ const code = (kubernetesVersion: "1.36" | "1.37") => (stack) => {
       ...common,
       kubernetesVersion,
       highAvailability: true,
-      certificates: Certificates.supplied({ cluster: supplied }),
+      certificates: Certificates.supplied({
+        cluster: {
+          ...supplied,
+          key: Fn.file(join(writeFiles(sandbox.record.folder, { "ca.key": supplied.key }), "ca.key")),
+        },
+      }),
       controlPlane: ControlPlane.nested({ metrics: { prometheusNamespace: "monitoring" } }),
     }),
     renewing: new VirtualCluster(stack, "renewing", {

@@ -121,7 +121,12 @@ export class BareKeeper {
 /** All that a keeper needs of an engine. Its pod mounts the Secret `admin`, if a test has made one. */
 export function standInEngine(server: string, objects: object[] = []): any {
   const keys = { ca: "ca.crt", certificate: "tls.crt", key: "tls.key" };
-  return { admin: { server, secret: { kind: "Secret", name: "admin", optional: true }, keys }, objects, ready: [] };
+  return {
+    admin: { server, secret: { kind: "Secret", name: "admin", optional: true }, keys },
+    objects,
+    upkeep: { chores: {}, hostRules: [] },
+    ready: [],
+  };
 }
 
 export async function putSecret(sandbox: TestSandbox, namespace: string, name: string, values: Record<string, string>) {

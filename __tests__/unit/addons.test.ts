@@ -46,7 +46,7 @@ describe("switches", () => {
 
   test("by default the three controllers run, and no issuer is published", () => {
     expect(controllers(plain).toSorted()).toEqual(["autoscaler", "cloud-controller", "ebs-csi"]);
-    expect(resources(plain, "aws_s3_bucket")).toEqual([]);
+    expect(resources(plain, "aws_s3_bucket", "issuer")).toEqual([]);
   });
 
   test.each([

@@ -101,6 +101,7 @@ describe("so do those of", () => {
           controlPlane: ControlPlane.nested({ metrics: { prometheusNamespace: "a", podMonitor: {} } }),
           certificates: Certificates.supplied({ cluster: { certificate: pem, key: pem } }),
           workloadIdentity: { servedBy: "cloudfront" },
+          alarms: { topicArn: "arn:aws:sns:us-east-1:123456789012:a" },
           manifests: [{ apiVersion: "v1", kind: "Namespace", metadata: { name: "a" } }],
         });
         cluster.keeper.addKubeconfig("auditors").grantRead(library.Role.fromName(stack, "auditors", "auditors"));
@@ -142,18 +143,18 @@ describe("so do those of", () => {
 });
 
 /** The props that are not here stop the plan of a deployed cluster: see __tests__/scenarios/edits.test.ts. */
-describe("a prop that may change leaves keys, claims and the namespace's name as they are", () => {
+describe("a prop that may change leaves keys and the namespace's name as they are", () => {
   const dataOf = (all: Record<string, any>) =>
     Object.entries(all).flatMap(([address, it]) => {
       if (address.startsWith("kubernetes_namespace_v1.")) return [[address, it.metadata.name]];
-      return /^(tls_private_key|tls_self_signed_cert|kubernetes_persistent_volume_claim_v1)\./.test(address)
-        ? [[address, it]]
-        : [];
+      return /^(tls_private_key|tls_self_signed_cert)\./.test(address) ? [[address, it]] : [];
     });
   const oidc = { issuerUrl: "https://login.example.org", clientId: "a" };
   const edits: Props = {
     kubernetesVersion: "1.33",
     deletionProtection: true,
+    highAvailability: true,
+    controlPlaneMemoryGiB: 8,
     cni: "none",
     dns: { clusterDomain: "a.internal" },
     endpoint: { internal: true, domain: { zoneId: "Z1", name: "api.example.org" } },

@@ -5,7 +5,7 @@ import { instanceSize } from "../../lib/core/instance-types";
 import { planGroups } from "../../lib/nodes/group-plan";
 import { ownPool } from "../../lib/vcluster/auto-nodes/as-node-pools";
 import { selectTypes } from "../../lib/vcluster/auto-nodes/instance-types";
-import { parseQuantity } from "../../lib/vcluster/auto-nodes/quantity";
+import { parseQuantity } from "../../lib/core/quantity";
 import { resource, synth } from "../support/synth";
 import { valuesOf, vcluster } from "../support/vcluster";
 

@@ -14,8 +14,11 @@ function cluster(props = {}, backupStore: any = { bucketName: "store" }) {
 
 describe("what is refused", () => {
   test.each<[object, any, string]>([
-    [{ restoreFrom: BACKUP }, null, "test/payments: restoreFrom is given, but the host has no backupStore."],
-    [{ backupIntervalMinutes: 5 }, null, "backupIntervalMinutes is given, but the host has no backupStore."],
+    [
+      { restoreFrom: BACKUP },
+      null,
+      "test/payments: restoreFrom is a backup of old-1a2b3c4d, and the host has no backupStore",
+    ],
     [{ backupIntervalMinutes: 90 }, undefined, "backupIntervalMinutes is 90."],
     [{ backupIntervalMinutes: 0 }, undefined, "backupIntervalMinutes is 0."],
     [{ restoreFrom: "latest" }, undefined, 'restoreFrom is "latest".'],
@@ -37,8 +40,9 @@ describe("what is refused", () => {
   });
 });
 
-test("without a store a cluster has no schedule, and without restoreFrom no restore", () => {
-  expect(resources(cluster({}, null), "kubernetes_cron_job_v1")).toEqual([]);
+test("only without a store has a cluster a bucket of its own, and only with restoreFrom a restore", () => {
+  expect(resource(cluster({}, null), "aws_s3_bucket").force_destroy).toBe(true);
+  expect(resources(cluster(), "aws_s3_bucket")).toEqual([]);
   expect(resources(cluster(), "kubernetes_job_v1", "backups")).toEqual([]);
 });
 
@@ -62,7 +66,7 @@ test("backup pods get no signing key, no CA key and no administrator's certifica
   });
 });
 
-test("on vCluster the pod may file requests on the host, and reads nothing from the store", () => {
+test("on vCluster the pod may file requests on the host", () => {
   const config = cluster({ controlPlane: ControlPlane.vcluster() });
   const { spec } = resource(config, "kubernetes_cron_job_v1").spec.job_template.spec.template;
   expect(spec.container[0].command).toContain("vcluster-snapshots");
@@ -71,8 +75,6 @@ test("on vCluster the pod may file requests on the host, and reads nothing from 
     { resources: ["secrets"], verbs: ["create"] },
     { resources: ["configmaps"], verbs: ["create", "get"] },
   ]);
-  const { policy } = resource(config, "aws_iam_role_policy", "/backups/");
-  expect(policy.match(/s3:[A-Z]\w+/g)).toEqual(["s3:PutObject", "s3:AbortMultipartUpload"]);
 });
 
 test("a customer key is granted, for use through S3 in the store's region", () => {
@@ -90,7 +92,7 @@ test("a store's options reach its bucket", () => {
   new BackupStore(stack, "store", { bucketName: "ours", region: "eu-west-1", retentionDays: 9, kmsKeyArn });
   const config = synth(stack);
   expect(resource(config, "aws_s3_bucket")).toMatchObject({ bucket: "ours", region: "eu-west-1" });
-  expect(resource(config, "aws_s3_bucket_lifecycle_configuration").rule[0].expiration).toEqual([{ days: 9 }]);
+  expect(resource(config, "aws_s3_bucket_lifecycle_configuration").rule[1].expiration).toEqual([{ days: 9 }]);
   expect(resource(config, "aws_s3_bucket_server_side_encryption_configuration").rule).toEqual([
     {
       apply_server_side_encryption_by_default: { sse_algorithm: "aws:kms", kms_master_key_id: kmsKeyArn },

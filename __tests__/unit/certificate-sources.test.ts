@@ -1,6 +1,5 @@
-import { generateKeyPairSync } from "node:crypto";
+import { Fn } from "cdktf";
 import { Certificates, VirtualCluster } from "cdktf-virtual-clusters";
-import { newKey } from "../../programs/sandbox/host/cert-manager/signing";
 import { keyPair } from "../support/certificates";
 import { resource, resources, synth, testStack } from "../support/synth";
 
@@ -11,10 +10,11 @@ function cluster(certificates: Certificates) {
 }
 
 describe("supplied keys", () => {
+  const key = Fn.file("/keys/a.pem");
   const supplied = (keys) => () => cluster(Certificates.supplied(keys));
 
   test("only what is not supplied is generated", async () => {
-    const config = supplied({ etcd: await keyPair("etcd"), serviceAccountKey: newKey("ECDSA") })();
+    const config = supplied({ etcd: { ...(await keyPair("etcd")), key }, serviceAccountKey: key })();
     const generated = ({ "//": { metadata } }) => metadata.path.split("/").at(-1);
     expect(resources(config, "tls_self_signed_cert").map(generated).sort()).toEqual([
       "cluster-ca-certificate",
@@ -25,23 +25,13 @@ describe("supplied keys", () => {
 
   test("what cannot work is refused at synth, and no message shows a key", async () => {
     const ca = await keyPair("ca");
-    const pem = { format: "pem", type: "pkcs8" } as const;
-    const locked = generateKeyPairSync("ec", { namedCurve: "P-256" }).privateKey.export({
-      ...pem,
-      cipher: "aes-256-cbc",
-      passphrase: "secret",
-    });
     const cases: [object, string][] = [
-      [
-        { cluster: { ...ca, key: newKey("ECDSA") } },
-        "control-plane/pki: cluster.key is not the key of its certificate.",
-      ],
-      [{ etcd: await keyPair("leaf", { isCA: false }) }, "etcd.certificate is not a CA's"],
-      [{ proxy: await keyPair("old", { days: -1 }) }, "proxy.certificate has expired."],
-      [{ cluster: { ...ca, certificate: "ca.crt" } }, "cluster.certificate holds no certificate."],
-      [{ cluster: { certificate: ca.key, key: ca.certificate } }, "cluster.key holds no RSA or ECDSA private key."],
-      [{ cluster: { ...ca, key: locked } }, "without a passphrase"],
-      [{ serviceAccountKey: generateKeyPairSync("ed25519").privateKey.export(pem) }, "serviceAccountKey holds no RSA"],
+      [{ cluster: ca }, "control-plane/pki: cluster.key is a literal, which would be written into cdk.tf.json"],
+      [{ serviceAccountKey: ca.key }, "serviceAccountKey is a literal"],
+      [{ cluster: { certificate: ca.certificate + ca.key, key } }, "cluster.certificate holds a private key"],
+      [{ etcd: { ...(await keyPair("leaf", { isCA: false })), key } }, "etcd.certificate is not a CA's"],
+      [{ proxy: { ...(await keyPair("old", { days: -1 })), key } }, "proxy.certificate has expired."],
+      [{ cluster: { certificate: "ca.crt", key } }, "cluster.certificate holds no certificate."],
       [{ ca }, 'a supplied key\'s name is "ca". Use one of "cluster"'],
     ];
     for (const [keys, problem] of cases) {

@@ -35,6 +35,9 @@ function answering(xml: string) {
 
 test.each<[object, string]>([
   [{ joinTokenLifetimeSeconds: 86401 }, "joinTokenLifetimeSeconds is 86401. Give a whole number from 30 to 86400."],
+  [{ deadNodeTimeoutSeconds: 0 }, "deadNodeTimeoutSeconds is 0."],
+  [{ alarms: { topicArn: "ops" } }, 'alarms.topicArn is "ops". Give the ARN'],
+  [{ region: "eu-west-1", alarms: { topicArn: "arn:aws:sns:us-east-1:123456789012:a" } }, "Give one in eu-west-1."],
   [{ drainTimeoutSeconds: -1 }, "drainTimeoutSeconds is -1."],
   [{ teardown: { timeoutSeconds: 1 } }, "test/payments: teardown.timeoutSeconds is 1."],
   [{ manifests: note() }, "manifests is not a list."],
@@ -52,7 +55,7 @@ test("a list of manifests cannot be a variable, but a field can", () => {
     "only its fields may be Terraform values",
   );
   made.addManifests(note({ a: variable.stringValue }));
-  expect(resource(synth(stack), "kubernetes_secret_v1", "keeper/keeper-secret").data.objects).toContain(
+  expect(resource(synth(stack), "kubernetes_secret_v1", "keeper/keeper-secret").data.manifests).toContain(
     '"a":var.value',
   );
 });

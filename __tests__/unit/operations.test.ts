@@ -19,12 +19,10 @@ test("high availability spreads three members and two of the rest, each with a b
   const config = cluster({ highAvailability: true });
   const etcd = resource(config, "kubernetes_stateful_set_v1").spec;
   const zones = { topology_key: "topology.kubernetes.io/zone", max_skew: 1 };
-  expect(etcd.replicas).toBe(3);
   expect(etcd.template.spec.topology_spread_constraint[0]).toMatchObject({
     ...zones,
     when_unsatisfiable: "DoNotSchedule",
   });
-  expect(resources(config, "kubernetes_persistent_volume_claim_v1")).toHaveLength(3);
   for (const name of ["api-server", "controller-manager", "scheduler"]) {
     const { spec } = resource(config, "kubernetes_deployment_v1", `control-plane/${name}`);
     expect(spec.replicas).toBe(2);
@@ -32,6 +30,12 @@ test("high availability spreads three members and two of the rest, each with a b
     expect(resource(config, "kubernetes_pod_disruption_budget_v1", name).spec.max_unavailable).toBe(1);
   }
   expect(resources(plain, "kubernetes_pod_disruption_budget_v1")).toEqual([]);
+});
+
+test("a limit is never below twice the request", () => {
+  const config = cluster({ controlPlaneMemoryGiB: 1, ...nested({ apiServerRequests: { cpu: "1", memory: "3Gi" } }) });
+  const [{ resources }] = resource(config, "kubernetes_deployment_v1", "api-server").spec.template.spec.container;
+  expect(resources.limits).toEqual({ memory: "6Gi" });
 });
 
 test("the audit log is on unless turned off, and takes a policy", () => {
@@ -56,7 +60,7 @@ test("metrics open their ports to one namespace, and never etcd's data", () => {
   );
   const [{ from, ports }] = resource(config, "kubernetes_network_policy_v1", "metrics").spec.ingress;
   expect(from).toEqual([{ namespace_selector: { match_labels: { "kubernetes.io/metadata.name": "monitoring" } } }]);
-  expect(ports.map(({ port }) => port)).toEqual([6443, 10257, 10259, 2381]);
+  expect(ports.map(({ port }) => port)).toEqual([6443, 10257, 10259, 2381, 8080]);
   expect(resource(config, "helm_release", "metrics").values[0]).toContain('"labels":{"a":"b"}');
   expect(resources(plain, "kubernetes_network_policy_v1", "metrics")).toEqual([]);
 });
@@ -64,6 +68,8 @@ test("metrics open their ports to one namespace, and never etcd's data", () => {
 test.each<[Props | ((stack) => Props), string]>([
   [{ deletionProtection: "yes" as any }, 'test/payments: deletionProtection is "yes". Use one of true, false.'],
   [(stack) => ({ deletionProtection: new TerraformVariable(stack, "on", {}).value }), "needed at synth"],
+  [{ controlPlaneMemoryGiB: 0.5 }, "controlPlaneMemoryGiB is 0.5. Give a whole number"],
+  [{ cloudController: { securityGroupIds: ["web"] } }, 'securityGroupIds has "web".'],
   [nested({ auditPolicy: { rules: [] } }), "auditPolicy is not a Policy with rules."],
   [nested({ metrics: {} }), "prometheusNamespace is empty."],
 ])("refuses %#", (props, problem) => {

@@ -1,8 +1,9 @@
 /** What `virtual-clusters status` concludes from what it finds. */
 import { JOIN_FAILURE } from "../../lib/contracts/node-pools";
 import { POOL_TAG } from "../../lib/contracts/tags";
-import { judgeBackups } from "../../programs/cli/status/backups";
 import { poolFindings } from "../../programs/cli/status/pools";
+import { judgeBackups } from "../../programs/keeper/chores/backups";
+import { versions } from "../../programs/keeper/chores/nodes";
 
 describe("an instance with no node", () => {
   async function causeOf(state: string, minutes: number, output: string) {
@@ -48,4 +49,13 @@ describe("the last backup", () => {
     const finding = judgeBackups({ intervalMinutes: 60, scheduledSince: ago(9999), running: false, ...facts });
     expect(finding).toMatchObject({ state, summary: expect.stringContaining(words) });
   });
+});
+
+test.each([
+  [["v1.36.4", "v1.36.4", "v1.33.4"], "ok", "1 of v1.33.4, 2 of v1.36.4"],
+  [["v1.36.4", "v1.32.1"], "problem", "1 of v1.32.1, which an API of v1.36.4 does not support"],
+  [["v1.37.0"], "problem", "1 of v1.37.0, which"],
+])("kubelets of %j are %s", (kubelets, state, words) => {
+  const nodes = kubelets.map((kubeletVersion): any => ({ status: { nodeInfo: { kubeletVersion } } }));
+  expect(versions(nodes, "v1.36.4")).toMatchObject({ state, summary: expect.stringContaining(words) });
 });

@@ -78,8 +78,8 @@ describe("the vCluster engine", () => {
     expect(() => vcluster({ platform: { accessKey } })).toThrow("accessKey.caCertificate holds no certificate");
   });
 
-  test("calls the host's Platform by a name that no public zone has, whatever its namespace is", () => {
-    const config = synth(vcluster({ platform: { namespace: "cloud" } }).stack);
+  test("unchecked, calls the host's Platform by a name that no public zone has, whatever its namespace is", () => {
+    const config = synth(vcluster({ platform: { namespace: "cloud", insecure: true } }).stack);
     expect(resource(config, "helm_release", "platform/key").values[0]).toContain('"host":"loft.cloud.svc"');
   });
 

@@ -67,6 +67,7 @@ export class Autoscaler extends Controller {
           ? undefined
           : { AWS_CONTAINER_CREDENTIALS_RELATIVE_URI: "/unused" },
       requests: { cpu: "10m", memory: "96Mi" },
+      memoryShare: 1 / 2,
       liveness: { port: 8085, path: "/health-check" },
     };
     this.deployment = this.deploy({ containers: [this.inNodesAccount(this.withKubeconfig(container))] });

@@ -5,9 +5,12 @@ import { flags } from "../workloads/flags";
 import type { Container, Pod } from "../workloads/pod-template";
 import type { Deployment } from "../workloads/replicated";
 import { Controller, type ControllerProps, EVENTS, READ } from "./controller";
+import { securityGroupPolicy } from "./security-group-policy";
 
 export interface CloudControllerProps extends ControllerProps {
   readonly loadBalancers: boolean;
+  /** The only security groups that a Service may name. @default - any, since the VPC is the cluster's own */
+  readonly securityGroupIds?: readonly string[];
 }
 
 const FOLDER = "/etc/cloud";
@@ -22,7 +25,7 @@ export class CloudController extends Controller {
 
   constructor(scope: Construct, id: string, props: CloudControllerProps) {
     super(scope, id, "cloud-controller", props);
-    const { nodes, loadBalancers } = props;
+    const { nodes, loadBalancers, securityGroupIds } = props;
     this.permit(
       [
         rule("", ["nodes"], [...READ, "update", "patch", "delete"]),
@@ -37,7 +40,8 @@ export class CloudController extends Controller {
     const delegation = bindClusterRole("virtual-clusters:cloud-controller-auth", "system:auth-delegator", [
       this.subject,
     ]);
-    props.keeper.addObjects([delegation]);
+    props.keeper.addObjects([delegation, ...(securityGroupIds ? securityGroupPolicy(securityGroupIds) : [])]);
+    if (loadBalancers) props.keeper.addChore("loadBalancers", {});
 
     const controller = this.withKubeconfig({
       name: this.name,

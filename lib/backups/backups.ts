@@ -9,7 +9,8 @@ import {
   SETTINGS_VARIABLE,
   TASK_ANNOTATION,
   TASK_VARIABLE,
-  backupTime,
+  backupSource,
+  newestCopy,
   stagingKey,
 } from "../contracts/backups";
 import type { Snapshots } from "../control-plane/snapshots";
@@ -17,23 +18,27 @@ import type { IControlPlane } from "../control-plane/types";
 import { refuse } from "../core/errors";
 import { AwsEnvironment } from "../core/stack";
 import { json } from "../core/terraform";
+import type { IBackupStore } from "../host/types";
 import type { IGrantable } from "../identity/policy";
 import type { Keeper } from "../keeper/keeper";
-import type { SecretOrConfigMap } from "../kubernetes/namespace";
 import { hostAccess } from "../workloads/host-api";
 import type { HostNamespace } from "../workloads/host-namespace";
 import { CronJob, Job, type JobProps } from "../workloads/jobs";
 import type { BackupsPlan } from "./plan";
+import { BackupStore } from "./store";
 
 export interface BackupsProps extends BackupsPlan {
   readonly namespace: HostNamespace;
   readonly controlPlane: Pick<IControlPlane, "snapshots" | "ready">;
   readonly keeper: Keeper;
+  /** Where a bucket of the cluster's own goes. It is the nodes' region, which stays when the host changes. */
+  readonly region: string;
 }
 
 /** A cluster's scheduled backups, and the restore that it may start from. */
 export class Backups extends Construct {
   public readonly schedule: CronJob;
+  private readonly store: IBackupStore;
   private readonly snapshots: Snapshots;
   private readonly settings: BackupSettings;
 
@@ -43,7 +48,8 @@ export class Backups extends Construct {
     private readonly props: BackupsProps,
   ) {
     super(scope, id);
-    const { namespace, store, intervalMinutes, restoreFrom } = props;
+    const { namespace, region, intervalMinutes, restoreFrom } = props;
+    const store = (this.store = props.store ?? new BackupStore(this, "store", { region }, namespace.name));
     this.snapshots = props.controlPlane.snapshots(this);
     const { extension, restoreCommand, hostRules, readsStagedCopy, settings: engine } = this.snapshots;
     const location = { bucketName: store.bucketName, region: store.region ?? namespace.host.region };
@@ -56,8 +62,14 @@ export class Backups extends Construct {
       hostToken,
       dependsOn: [...props.controlPlane.ready, ...(hostToken ? hostAccess(this, namespace, BACKUP, hostRules) : [])],
     });
-    this.grant(this.schedule.role, "write", `${namespace.name}/*`);
-    if (readsStagedCopy) this.grant(this.schedule.role, "read", stagingKey(namespace.name));
+    this.grant(this.schedule.role, "write", `${namespace.name}/*`, newestCopy(namespace.name, extension));
+    // S3 makes the copy of the newest, and reads the original in the name of whoever asks.
+    this.grant(
+      this.schedule.role,
+      "read",
+      `${namespace.name}/*`,
+      ...(readsStagedCopy ? [stagingKey(namespace.name)] : []),
+    );
     props.keeper.addChore("backups", { intervalMinutes }, [this.schedule.resource]);
 
     if (restoreFrom !== undefined) this.startFrom(scope, restoreFrom);
@@ -66,26 +78,21 @@ export class Backups extends Construct {
   private startFrom(cluster: Construct, backup: string): void {
     const { extension } = this.snapshots;
     const firstStart = this.snapshots.firstStart();
+    const source = backupSource(backup, extension);
     refuse(cluster, [
-      !(backupTime(backup) && backup.endsWith(extension)) &&
+      source !== undefined &&
+        source !== this.settings.cluster &&
+        !this.props.store &&
+        `restoreFrom is a backup of ${source}, and the host has no backupStore to find it in. Give the host one.`,
+      source === undefined &&
         `restoreFrom is "${backup}". Give a name from \`virtual-clusters backup --list\` that ends in ${extension}, like "${EXAMPLE_BACKUP}".`,
     ]);
-    const { program } = this.props.keeper;
-    firstStart.prepareWith(
-      (dataFolder) => program.container("prepare-etcd", { backup, dataFolder }, { name: "prepare", busy: true }),
-      this.program,
-    );
     const job = new Job(this, "restore", {
       ...this.pod("restore", { action: "load", backup }),
       dependsOn: [firstStart.storage],
     });
     this.grant(job.role, "read", backup);
     firstStart.serveAfter(job.resource);
-  }
-
-  /** Each run reads the program anew, so a new one restarts nothing. */
-  private get program(): Record<string, SecretOrConfigMap> {
-    return { program: { ...this.props.keeper.program.volumes.program, revision: undefined } };
   }
 
   private pod(name: string, task: BackupTask): JobProps {
@@ -102,16 +109,20 @@ export class Backups extends Construct {
       deadlineMinutes: DEADLINE_MINUTES,
       annotations: { [TASK_ANNOTATION]: json(task) },
       containers: [{ ...container, env }],
-      volumes: { ...this.program, ...this.snapshots.volumes },
+      // Each run reads the program anew, so a new one restarts nothing.
+      volumes: {
+        program: { ...this.props.keeper.program.volumes.program, revision: undefined },
+        ...this.snapshots.volumes,
+      },
     };
   }
 
-  private grant(grantee: IGrantable, access: "read" | "write", keys: string): void {
+  private grant(grantee: IGrantable, access: "read" | "write", ...keys: string[]): void {
     const aws = AwsEnvironment.of(this);
-    const { bucketName, kmsKeyArn } = this.props.store;
+    const { bucketName, kmsKeyArn } = this.store;
     grantee.addToPolicy({
       actions: access === "read" ? ["s3:GetObject"] : ["s3:PutObject", "s3:AbortMultipartUpload"],
-      resources: [aws.arn("s3", `${bucketName}/${keys}`, { region: "", account: "" })],
+      resources: keys.map((key) => aws.arn("s3", `${bucketName}/${key}`, { region: "", account: "" })),
     });
     if (!kmsKeyArn) return;
     grantee.addToPolicy({

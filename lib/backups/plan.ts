@@ -5,7 +5,8 @@ import type { IBackupStore } from "../host/types";
 import { BackupStore, storeProblems } from "./store";
 
 export interface BackupsPlan {
-  readonly store: IBackupStore;
+  /** The host's, if it has one. */
+  readonly store?: IBackupStore;
   readonly intervalMinutes: number;
   readonly restoreFrom?: string;
 }
@@ -15,34 +16,25 @@ interface BackupChoices {
   readonly restoreFrom?: string;
 }
 
-/** Gives `undefined` for a host that names no store. */
-export function planBackups(
-  scope: Construct,
-  store: IBackupStore | undefined,
-  choices: BackupChoices,
-): BackupsPlan | undefined {
-  if (!store) {
-    refuse(
-      scope,
-      (["backupIntervalMinutes", "restoreFrom"] as const).map(
-        (prop) =>
-          choices[prop] !== undefined && `${prop} is given, but the host has no backupStore. Give the host one.`,
-      ),
-    );
-    return undefined;
-  }
+export function planBackups(scope: Construct, store: IBackupStore | undefined, choices: BackupChoices): BackupsPlan {
   const { restoreFrom, backupIntervalMinutes: intervalMinutes = 60 } = choices;
   requireLiterals(scope, { backupIntervalMinutes: intervalMinutes, restoreFrom });
   refuse(scope, [
+    ...(store ? hostStoreProblems(scope, store) : []),
+    !isEven(intervalMinutes) &&
+      `backupIntervalMinutes is ${intervalMinutes}. Give minutes that divide an hour, like 15, or whole hours that divide a day, like 360.`,
+  ]);
+  return { store, intervalMinutes, restoreFrom };
+}
+
+function hostStoreProblems(scope: Construct, store: IBackupStore): (string | false)[] {
+  return [
     ...storeProblems(store).map((problem) => problem && `the host's backupStore is wrong: ${problem}`),
     !store.bucketName && "the host's backupStore has no bucketName. Give a BackupStore, or the name of its bucket.",
     store instanceof BackupStore &&
       TerraformStack.of(store) === TerraformStack.of(scope) &&
       `the host's backupStore is "${store.node.path}", in the cluster's own stack, and could not outlive it. Move it to a stack of its own.`,
-    !isEven(intervalMinutes) &&
-      `backupIntervalMinutes is ${intervalMinutes}. Give minutes that divide an hour, like 15, or whole hours that divide a day, like 360.`,
-  ]);
-  return { store, intervalMinutes, restoreFrom };
+  ];
 }
 
 /** Whether cron can keep that interval from one day to the next. */

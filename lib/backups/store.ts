@@ -6,6 +6,7 @@ import { S3BucketServerSideEncryptionConfigurationA } from "@cdktf/provider-aws/
 import { S3BucketVersioningA } from "@cdktf/provider-aws/lib/s3-bucket-versioning";
 import { Token } from "cdktf";
 import { Construct } from "constructs";
+import { stagingKey } from "../contracts/backups";
 import { BUCKET_NAME } from "../contracts/names";
 import { integerProblem, refuse } from "../core/errors";
 import { uniqueName } from "../core/names";
@@ -17,11 +18,13 @@ import { policyDocument } from "../identity/policy";
 const NAME_LENGTH = 32;
 /** How long a backup that expired, or was deleted or overwritten, can still be brought back. */
 const GRACE_DAYS = 7;
+/** What a cluster's name can start with. */
+const FIRST_LETTERS = "abcdefghijklmnopqrstuvwxyz";
 
 /** The settings of a `BackupStore`. */
 export interface BackupStoreProps {
   /**
-   * How long a backup is kept, whether or not its cluster still exists.
+   * How long a backup is kept, whether or not its cluster still exists. A copy of each cluster's newest never expires.
    * @default 30
    */
   readonly retentionDays?: number;
@@ -53,7 +56,13 @@ export class BackupStore extends Construct implements IBackupStore {
   /** The resource, for what the props lack. */
   public readonly bucket: S3Bucket;
 
-  constructor(scope: Construct, id: string, props: BackupStoreProps = {}) {
+  constructor(scope: Construct, id: string, props?: BackupStoreProps);
+  /**
+   * A store for the one cluster of that name, which goes with it.
+   * @internal
+   */
+  constructor(scope: Construct, id: string, props: BackupStoreProps, owner: string);
+  constructor(scope: Construct, id: string, props: BackupStoreProps = {}, owner?: string) {
     super(scope, id);
     const { retentionDays = 30, kmsKeyArn } = props;
     refuse(this, [integerProblem("retentionDays", retentionDays, 1, 36500), ...storeProblems(props)]);
@@ -64,6 +73,7 @@ export class BackupStore extends Construct implements IBackupStore {
     this.bucket = new S3Bucket(this, "bucket", {
       region,
       bucket: props.bucketName ?? `${uniqueName(this, NAME_LENGTH)}-${aws.account}-${region}`,
+      forceDestroy: owner === undefined ? undefined : true,
     });
     this.bucketName = this.bucket.bucket;
     this.region = this.bucket.region;
@@ -115,10 +125,16 @@ export class BackupStore extends Construct implements IBackupStore {
           id: "retention",
           status: "Enabled",
           filter: [{ prefix: "" }],
-          expiration: [{ days: retentionDays }],
           noncurrentVersionExpiration: [{ noncurrentDays: GRACE_DAYS }],
           abortIncompleteMultipartUpload: [{ daysAfterInitiation: 1 }],
         },
+        // A rule cannot leave a prefix out, so these name every one but that of the newest copies.
+        ...[...(owner === undefined ? FIRST_LETTERS : [`${owner}/`]), stagingKey("")].map((prefix) => ({
+          id: `expire-${prefix}`,
+          status: "Enabled",
+          filter: [{ prefix }],
+          expiration: [{ days: retentionDays }],
+        })),
       ],
       dependsOn: [versioning],
     });

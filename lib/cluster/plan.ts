@@ -1,12 +1,13 @@
 import type { Construct } from "constructs";
 import { type AccessPlan, planAccess } from "../access/plan";
 import { type ControllersPlan, planControllers } from "../addons/plan";
+import { SECURITY_GROUP_POLICY } from "../addons/security-group-policy";
 import { type BackupsPlan, planBackups } from "../backups/plan";
 import { FORWARDER_ADDRESS } from "../contracts/ports";
 import { DEFAULT_KUBERNETES_VERSION } from "../contracts/versions";
 import { resolveDns } from "../control-plane/dns/options";
 import type { ControlPlaneSettings } from "../control-plane/types";
-import { choiceProblem, refuse, requireLiterals } from "../core/errors";
+import { choiceProblem, integerProblem, refuse, requireLiterals } from "../core/errors";
 import { overrideProblems, resolveImages } from "../core/images";
 import { uniqueName } from "../core/names";
 import { kubernetesVersionProblem } from "../core/version-checks";
@@ -32,7 +33,7 @@ export interface ClusterPlan {
   readonly access: AccessPlan;
   readonly keeper: KeeperPlan;
   readonly teardown: TeardownPlan;
-  readonly backups?: BackupsPlan;
+  readonly backups: BackupsPlan;
   readonly share?: SharePlan;
 }
 
@@ -42,7 +43,13 @@ const NAME_LENGTH = 32;
 /** It declares nothing. `scope` gives the cluster its name, and each refusal its place. */
 export function planCluster(scope: Construct, props: VirtualClusterProps): ClusterPlan {
   const { host, network, sharedWith, controlPlane = ControlPlane.nested(), deletionProtection = false } = props;
-  requireLiterals(scope, { deletionProtection });
+  const { controlPlaneMemoryGiB, placement } = props;
+  requireLiterals(scope, {
+    deletionProtection,
+    controlPlaneMemoryGiB,
+    "placement.nodeSelector": placement?.nodeSelector,
+    "placement.tolerations": placement?.tolerations,
+  });
   refuse(scope, [
     !host && "host is missing. Give the cluster that runs the control plane, from HostCluster.fromEks.",
     network && props.region !== undefined && "region and network are both given. Set the region on the network.",
@@ -51,9 +58,10 @@ export function planCluster(scope: Construct, props: VirtualClusterProps): Clust
         sharedWith && props[prop] && `${prop} and sharedWith are both given. Set ${prop} on the team's SharedCluster.`,
     ),
     choiceProblem("deletionProtection", deletionProtection, [true, false]),
+    integerProblem("controlPlaneMemoryGiB", controlPlaneMemoryGiB, 1, 512),
   ]);
   const region = network?.region ?? props.region ?? props.autoNodes?.provider?.region ?? host.region;
-  const controllers = planControllers(scope, props);
+  const controllers = planControllers(scope, props, network !== undefined);
   return {
     clusterName: uniqueName(scope, NAME_LENGTH),
     region,
@@ -105,6 +113,8 @@ function planControlPlane(
     cloudController: controllers.cloudController !== undefined,
     // With `defaultClass` off the user brings one, so the engine still must not.
     defaultStorageClass: controllers.ebsCsi !== undefined,
+    startsFromBackup: props.restoreFrom !== undefined,
+    sealedPolicy: controllers.cloudController?.securityGroupIds && SECURITY_GROUP_POLICY,
   };
 }
 

@@ -10,6 +10,7 @@ import type { ClusterNodesOptions } from "../nodes/cluster-nodes";
 import type { NodeTemplateOptions } from "../nodes/node-template";
 import type { Certificates } from "../pki/certificates";
 import type { NodeProvider } from "../vcluster/auto-nodes/node-provider";
+import type { Placement } from "../workloads/tenancy";
 import type { ControlPlane } from "./control-plane";
 import type { ShareOptions } from "./share";
 
@@ -38,11 +39,29 @@ export interface VirtualClusterProps {
    */
   readonly controlPlane?: ControlPlane;
   /**
-   * Three etcd members, and two of the API server and of each controller, spread over zones. A running cluster gets
-   * there by backup and restore.
+   * Three etcd members, and two of the API server and of each controller, spread over zones. On the nested engine a
+   * deploy turns it on or off in a running cluster.
    * @default false
    */
   readonly highAvailability?: boolean;
+  /**
+   * The control plane's size: the memory limit of its API server. etcd and each controller get a fixed part of it.
+   * @default 4
+   */
+  readonly controlPlaneMemoryGiB?: number;
+  /**
+   * Which of the host's nodes run the control plane, and with what priority.
+   * @default - any node, above the host's ordinary pods
+   */
+  readonly placement?: Placement;
+  /**
+   * CloudWatch alarms for a problem that does not heal, and for a keeper that falls silent.
+   * @default - none
+   */
+  readonly alarms?: {
+    /** The SNS topic that is told. It must be in the nodes' region. */
+    readonly topicArn: string;
+  };
   /**
    * A minor version, which stands for its pinned patch release, or any patch release of one, like "1.36.7". It is for
    * the control plane and the nodes. A deployed cluster never follows the default to another minor version.
@@ -125,11 +144,16 @@ export interface VirtualClusterProps {
     | boolean
     | {
         /**
-         * Whether Services of type LoadBalancer get one. Turn it off to leave them to a controller of your own, and delete
-         * them first: nothing else would delete their balancers.
+         * Whether Services of type LoadBalancer get one. Turn it off to leave them to a controller of your own, once
+         * none is left: the plan stops while one is.
          * @default true
          */
         readonly loadBalancers?: boolean;
+        /**
+         * The security groups that a Service's annotations may put on its load balancer.
+         * @default - none where `network` is given, since other clusters may be in it; otherwise any
+         */
+        readonly securityGroupIds?: readonly string[];
       };
   /**
    * The EBS CSI driver, with an encrypted gp3 StorageClass as the default.
@@ -204,14 +228,18 @@ export interface VirtualClusterProps {
    */
   readonly drainTimeoutSeconds?: number;
   /**
-   * How often the cluster is backed up, if its host names a `backupStore`: minutes that divide an hour, or whole hours
-   * that divide a day.
+   * How long a pool's node may be silent before its instance is replaced, or `false` to replace none.
+   * @default 600
+   */
+  readonly deadNodeTimeoutSeconds?: number | false;
+  /**
+   * How often the cluster is backed up: minutes that divide an hour, or whole hours that divide a day.
    * @default 60
    */
   readonly backupIntervalMinutes?: number;
   /**
    * The backup that a new cluster starts from, as `virtual-clusters backup --list` names it. It is loaded once, before
-   * the API starts, and never over existing data.
+   * the API starts, and never over existing data. A new value also lets a deployed cluster move to another host.
    * @default - the cluster starts empty
    */
   readonly restoreFrom?: string;

@@ -1,10 +1,13 @@
 import { basename } from "node:path";
+import { DataKubernetesResources } from "@cdktf/provider-kubernetes/lib/data-kubernetes-resources";
 import { Construct } from "constructs";
+import { BALANCERS_CONFIG_MAP } from "../contracts/keeper-settings";
 import { KUBERNETES_RELEASES, type KubernetesVersion, minorOf } from "../contracts/versions";
 import { planCheck } from "../core/errors";
 import { expr } from "../core/terraform";
 import { TerraformData } from "../core/terraform-data";
 import { minorNumber } from "../core/version-checks";
+import type { EndpointOptions } from "../endpoint/endpoint";
 import { DeployedClusters } from "../host/deployed-clusters";
 import { ClusterRecord } from "../workloads/cluster-record";
 import type { HostNamespace } from "../workloads/host-namespace";
@@ -22,6 +25,10 @@ export interface SafeguardsProps {
   readonly serviceCidr: string;
   /** Where the nodes, and so their volumes, are. */
   readonly region: string;
+  readonly endpoint: EndpointOptions;
+  /** Whether the cloud controller makes Services' load balancers. */
+  readonly loadBalancers: boolean;
+  readonly restoreFrom?: string;
 }
 
 /** Stops the plan of an edit that a deployed cluster would not survive, whichever engine it has. */
@@ -36,23 +43,61 @@ export class Safeguards extends Construct {
     record.keep("serviceCidr", props.serviceCidr);
     record.keep("the nodes' region", props.region);
     guardVersion(record, props);
-    this.stayOnHost(scope, namespace);
+    guardEndpoint(record, props.endpoint);
+    this.guardLoadBalancers(record, props);
+    this.stayOnHost(scope, props);
     if (deletionProtection) namespace.resource.lifecycle = { ...namespace.resource.lifecycle, preventDestroy: true };
   }
 
   /** Another host has no record of the cluster, so this one fact is kept in the state. */
-  private stayOnHost(cluster: Construct, namespace: HostNamespace): void {
+  private stayOnHost(cluster: Construct, { namespace, restoreFrom }: SafeguardsProps): void {
     const { hostId } = DeployedClusters.of(namespace.host);
-    const stored = new TerraformData(this, "host", { input: { hostId } });
+    // With a new backup to start from, it may be another host.
+    const stored = new TerraformData(this, "host", { input: { hostId }, triggersReplace: restoreFrom });
     const problem =
       "host is not the cluster that this control plane was deployed on. Its data would stay behind, and an empty " +
-      "one would take its endpoint. Put the host back. If that host is lost, run " +
-      `"terraform state rm terraform_data.${stored.friendlyUniqueId}" and restore a backup.`;
+      "one would take its endpoint. Put the host back. To move the cluster, name its last backup in restoreFrom, " +
+      'as "Moving a cluster" in docs/operations.md shows.';
     stored.lifecycle = {
-      ignoreChanges: ["input"],
+      ignoreChanges: restoreFrom === undefined ? ["input", "triggers_replace"] : ["input"],
       postcondition: [planCheck(cluster, expr`self.input.hostId == ${hostId}`, problem)],
     };
   }
+
+  /** Only the cloud controller deletes what it made. */
+  private guardLoadBalancers(record: ClusterRecord, { namespace, loadBalancers: value }: SafeguardsProps): void {
+    const hadThem = record.hold("loadBalancers", { value, named: true, unrecorded: value, fix: () => "" });
+    if (value) return;
+    const noted = new DataKubernetesResources(this, "load-balancers", {
+      provider: namespace.host.kubernetes,
+      apiVersion: "v1",
+      kind: "ConfigMap",
+      namespace: namespace.name,
+      fieldSelector: `metadata.name=${BALANCERS_CONFIG_MAP}`,
+    });
+    const services = expr`try(${noted.fqn}.objects[0].data.services, "")`;
+    record.require(
+      expr`!${hadThem} || ${services} == ""`,
+      `this deploy would turn off the controller of the load balancers of ${services}, and nothing would ever ` +
+        "delete them. Delete those Services first.",
+    );
+  }
+}
+
+/** A setting that is only left out, as an environment variable easily is, opens nothing. */
+function guardEndpoint(record: ClusterRecord, { internal, allowedCidrs }: EndpointOptions): void {
+  record.hold("endpoint.internal", {
+    value: internal ?? false,
+    named: internal !== undefined,
+    unrecorded: false,
+    fix: () => "To keep the API off the internet, write internal: true. To put it there, write internal: false.",
+  });
+  record.hold("endpoint.allowedCidrs", {
+    value: allowedCidrs ? expr`contains(${allowedCidrs}, "0.0.0.0/0") ? "no list" : "a list"` : "no list",
+    named: allowedCidrs !== undefined,
+    unrecorded: "no list",
+    fix: () => 'Give the list again. To let anyone connect, write allowedCidrs: ["0.0.0.0/0"].',
+  });
 }
 
 /** A cluster moves only when the code says so, and then by one minor version. The record has no patch release. */

@@ -5,6 +5,7 @@ import { type ServiceAccountRole, type ServiceAccountRoleOptions, WorkloadIdenti
 import { ControllerRoles } from "../addons/controller-roles";
 import type { Handoff } from "../contracts/handoff";
 import { ConfigError, planCheck, refuse } from "../core/errors";
+import { dependOn } from "../core/ordering";
 import { expr } from "../core/terraform";
 import { warnOfEndedSupport } from "../core/version-checks";
 import { PrivateLink } from "../endpoint/private-link";
@@ -12,6 +13,7 @@ import { claimAgreedName } from "../identity/agreed-name";
 import type { IGrantable } from "../identity/policy";
 import { Role, trustRole } from "../identity/role";
 import { SecretReference } from "../identity/secret";
+import { removeBalancersOnDestroy } from "../keeper/balancer-removal";
 import { keeperNodeStatements } from "../keeper/node-account";
 import { Network } from "../network/network";
 import type { INetwork } from "../network/types";
@@ -97,6 +99,12 @@ export class SharedCluster extends Construct {
         ready: [...this.controllerRoles.ready, keeper.policy],
       },
     });
+
+    const cloudController = this.controllerRoles.roles["cloud-controller"];
+    if (!cloudController) return;
+    const inTheirWay = [...network.ready, this.nodes.securityGroup.resource];
+    const place = { clusterName, account: handoff.account, region };
+    dependOn(cloudController.resource, [removeBalancersOnDestroy(this, place, inTheirWay)]);
   }
 
   /** Adds EC2 instances that join the cluster. */

@@ -76,7 +76,13 @@ export class VirtualCluster extends Construct {
     warnOfEndedSupport(this, kubernetesVersion);
 
     const place = share ?? props.network ?? new Network(this, "network", { region });
-    const namespace = new HostNamespace(this, "host", { host, name: clusterName, podSecurity: engine.podSecurity });
+    const namespace = new HostNamespace(this, "host", {
+      host,
+      name: clusterName,
+      podSecurity: engine.podSecurity,
+      memoryGiB: props.controlPlaneMemoryGiB,
+      placement: props.placement,
+    });
     new Safeguards(this, "safeguards", {
       namespace,
       region,
@@ -87,6 +93,9 @@ export class VirtualCluster extends Construct {
       deletionProtection: plan.deletionProtection,
       versionNamed: props.kubernetesVersion !== undefined,
       sourceFile: file?.path,
+      endpoint: props.endpoint ?? {},
+      loadBalancers: plan.controllers.cloudController?.loadBalancers ?? false,
+      restoreFrom: plan.backups.restoreFrom,
     });
     const endpoint = new Endpoint(this, "endpoint", { ...props.endpoint, namespace });
 
@@ -120,7 +129,7 @@ export class VirtualCluster extends Construct {
     });
     const workloadIdentity = issuer && trustIssuer(addons, issuer, keeper, region);
     keeper.addObjects(access.bindings);
-    if (plan.backups) new Backups(this, "backups", { ...plan.backups, namespace, controlPlane, keeper });
+    new Backups(this, "backups", { ...plan.backups, namespace, controlPlane, keeper, region });
     const teardown = new Teardown(this, "teardown", { ...plan.teardown, namespace, keeper });
     const running = Object.values(controllers).map(({ resource }) => resource);
     teardown.runBeforeRemovalOf(running);
@@ -213,9 +222,10 @@ export class VirtualCluster extends Construct {
     );
   }
 
-  /** Lets a role read the admin kubeconfig. */
+  /** Lets a role read the admin kubeconfig, and the keeper's report. */
   public grantAdmin(grantee: IGrantable): void {
     this.keeper.kubeconfig.grantRead(grantee);
+    this.keeper.reportLog.grant(grantee, "logs:GetLogEvents");
   }
 
   private get ownNodes(): OwnNodes {

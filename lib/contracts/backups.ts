@@ -1,4 +1,5 @@
 /** What the construct, the programs in a cluster's backup pods and the command agree on. */
+import type { EtcdAccess } from "./etcd";
 
 /** The name of the CronJob in a cluster's namespace, and of its container. */
 export const BACKUP = "backup";
@@ -32,15 +33,6 @@ export const TASK_VARIABLE = "BACKUP_TASK";
 
 export const NOTHING_TO_SAVE = "There is nothing whole to back up";
 
-/** What the keeper reports of the schedule. Times are in ISO 8601. */
-export interface BackupFacts {
-  readonly intervalMinutes: number;
-  readonly scheduledSince?: string;
-  readonly lastStart?: string;
-  readonly lastSuccess?: string;
-  readonly running: boolean;
-}
-
 const BACKUP_NAME = /^[a-z0-9-]+\/(\d{4})(\d\d)(\d\d)T(\d\d)(\d\d)(\d\d)Z\.[a-z.]+$/;
 export const EXAMPLE_BACKUP = "payments-1a2b3c4d/20270102T093000Z.jsonl.gz";
 
@@ -55,6 +47,17 @@ export function backupTime(name: string): Date | undefined {
   return BACKUP_NAME.test(name) && !Number.isNaN(time.getTime()) ? time : undefined;
 }
 
+/** The name of the copy of a cluster's newest backup, which never expires. */
+export function newestCopy(cluster: string, extension: string): string {
+  return `_newest/${cluster}${extension}`;
+}
+
+/** The cluster that a backup was taken of, or `undefined` if this is not the name of a backup with that extension. */
+export function backupSource(name: string, extension: string): string | undefined {
+  if (!name.endsWith(extension)) return undefined;
+  return backupTime(name) ? name.split("/")[0] : /^_newest\/([a-z0-9-]+)\.[a-z.]+$/.exec(name)?.[1];
+}
+
 /**
  * Where the command puts a copy of the backup that it restores. The cluster may read this key and not write it, so
  * an operator chooses what it sees without a change to its role. No cluster's name starts with an underscore.
@@ -64,9 +67,7 @@ export function stagingKey(cluster: string): string {
 }
 
 /** The nested engine's part of the settings. */
-export interface EtcdSnapshotSettings {
-  readonly urls: readonly string[];
-  readonly tls: { readonly certificate: string; readonly key: string; readonly ca: string };
+export interface EtcdSnapshotSettings extends EtcdAccess {
   readonly encryptionFile: string;
   readonly serviceAccountKeyFile: string;
   readonly cluster: { readonly kubernetesVersion: string; readonly podCidr: string; readonly serviceCidr: string };

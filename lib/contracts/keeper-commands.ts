@@ -1,5 +1,5 @@
 import type { NodesWatch } from "./cloud-controller";
-import type { RolloutWaitSettings, TeardownSettings } from "./keeper-settings";
+import type { BalancerRemoval, RolloutWaitSettings, TeardownSettings } from "./keeper-settings";
 
 /** Each command of the keeper's program, and what it is told. A pod's arguments are the name, and that as JSON. */
 export interface KeeperCommands {
@@ -13,8 +13,8 @@ export interface KeeperCommands {
   readonly "await-nodes": NodesWatch;
   /** Keeps the cloud controller's configuration current. */
   readonly "follow-nodes": NodesWatch;
-  /** Readies an empty member of etcd for a backup. */
-  readonly "prepare-etcd": { readonly backup: string; readonly dataFolder: string };
+  /** Runs beside Terraform, at the destroy of a team's stack. */
+  readonly "remove-balancers": BalancerRemoval;
   /** These two find their `BackupSettings` and their `BackupTask` in the environment. */
   readonly "etcd-snapshots": null;
   readonly "vcluster-snapshots": null;

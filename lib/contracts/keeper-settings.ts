@@ -1,4 +1,5 @@
 /** What the keeper's commands are told. */
+import type { EtcdAccess } from "./etcd";
 
 /** Each chore's settings, by the name under which `programs/keeper/chores/index.ts` lists it. */
 export interface ChoreSettings {
@@ -7,12 +8,23 @@ export interface ChoreSettings {
   readonly kubeconfigs: KubeconfigsSettings;
   readonly controllerAccess: ControllerAccessSettings;
   readonly issuer: IssuerSettings;
-  readonly drain: DrainSettings;
-  readonly volumeTags: NodeAccount;
+  readonly drain: { readonly timeoutSeconds: number };
+  readonly deadNodes: { readonly afterSeconds: number; readonly endpointUrl: string };
+  readonly kubeletCertificates: KubeletCertificatesSettings;
+  readonly volumeTags: object;
+  readonly loadBalancers: object;
   readonly resume: object;
-  readonly status: object;
-  readonly rollout: object;
+  readonly etcdMembers: EtcdAccess & { readonly count: number; readonly storageGiB: number };
+  readonly etcdSpace: EtcdAccess & { readonly quotaBytes: number };
+  readonly webhooks: object;
+  /** How many pods each of the cluster's workloads on the host should have, by its name. */
+  readonly programs: Readonly<Record<string, number>>;
+  readonly addons: Pick<ObjectsSettings, "ownFile">;
+  readonly nodes: object;
   readonly backups: { readonly intervalMinutes: number };
+  readonly status: { readonly region: string };
+  readonly statusCopy: object;
+  readonly rollout: object;
 }
 
 export type ChoreName = keyof ChoreSettings;
@@ -23,7 +35,8 @@ export interface KeeperSettings {
   readonly admin: AdminFiles;
   /** Where the pod's token for the host's API is mounted. */
   readonly hostTokenFolder: string;
-  /** Where readiness is served. */
+  readonly nodeAccount: NodeAccount;
+  /** Where readiness and metrics are served. */
   readonly listen: { readonly port: number; readonly host?: string };
   readonly chores: Partial<ChoreSettings>;
 }
@@ -37,8 +50,10 @@ export interface AdminFiles {
 }
 
 export interface ObjectsSettings {
-  /** Holds a JSON list, gzipped and in base64: one operator's CRDs can outgrow a Secret. */
-  readonly file: string;
+  /** The library's objects, as a JSON list, gzipped and in base64. */
+  readonly ownFile: string;
+  /** The user's, likewise: one operator's CRDs can outgrow a Secret. */
+  readonly manifestsFile: string;
   /** Made if they are missing, and never deleted. */
   readonly namespaces: readonly string[];
 }
@@ -69,8 +84,17 @@ export interface NodeAccount {
   readonly roleArn?: string;
 }
 
-export interface DrainSettings extends NodeAccount {
-  readonly timeoutSeconds: number;
+export interface KubeletCertificatesSettings {
+  /** Names and ranges that are the control plane's or the Services', and so no node's. */
+  readonly reservedNames: readonly string[];
+  readonly reservedCidrs: readonly string[];
+}
+
+export interface BalancerRemoval extends NodeAccount {
+  readonly clusterName: string;
+  readonly account: string;
+  /** That of the stack's AWS provider. */
+  readonly profile?: string;
 }
 
 export interface TeardownSettings extends NodeAccount {
@@ -91,6 +115,25 @@ export const ROLLOUT_CONFIG_MAP = "keeper-verdict";
 /** The ConfigMap on the host that Terraform deletes first in a destroy, and at no other time. */
 export const IN_SERVICE_CONFIG_MAP = "in-service";
 
+/** The Secret on the host with the record of what the keeper has applied. */
+export const INVENTORY_SECRET = "keeper-applied";
+
+/** The ConfigMap on the host whose key `services` names those that the cloud controller has a load balancer for. */
+export const BALANCERS_CONFIG_MAP = "load-balancers";
+
+export const KEEPER = "keeper";
+/** The keeper's name to its cluster's API. */
+export const KEEPER_USER = "virtual-clusters:keeper";
+export const KEEPER_PORT = 8080;
+
+/** The CloudWatch log group to which the keeper writes its report, and the one stream in it. */
+export function reportLog(clusterName: string): { logGroupName: string; logStreamName: string } {
+  return { logGroupName: `/virtual-clusters/${clusterName}/status`, logStreamName: KEEPER };
+}
+
+/** The ConfigMap in the cluster's `kube-system` with a copy of that report. */
+export const REPORT_COPY = "virtual-clusters-status";
+
 export interface IssuerSettings {
   readonly url: string;
   readonly bucket: string;
@@ -99,3 +142,6 @@ export interface IssuerSettings {
 
 /** The issuer's documents, by their place in its bucket and under its URL. */
 export const ISSUER_DOCUMENTS = { discovery: ".well-known/openid-configuration", keys: "openid/v1/jwks" };
+
+/** How long a problem, or the keeper's silence, lasts before someone is told. Most heal sooner. */
+export const ALARM_MINUTES = { problem: 10, silence: 5 };

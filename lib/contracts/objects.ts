@@ -32,6 +32,9 @@ export interface KubernetesObject {
 /** An object with this annotation set to "true" stays when it is no longer listed. */
 export const KEEP_ANNOTATION = "virtual-clusters/keep";
 
+/** A Namespace or CRD with this annotation set to "true" goes when it is no longer listed, whatever is in it. */
+export const DELETE_CONTENTS_ANNOTATION = "virtual-clusters/delete-contents";
+
 export interface ObjectReference {
   readonly apiVersion: string;
   readonly kind: string;

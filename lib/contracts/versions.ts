@@ -90,7 +90,6 @@ export function pinnedImages(kubernetes: KubernetesVersion): Images {
     konnectivityAgent: `registry.k8s.io/kas-network-proxy/proxy-agent:${KONNECTIVITY}`,
     flannel: "ghcr.io/flannel-io/flannel:v0.27.4",
     flannelCniPlugin: "ghcr.io/flannel-io/flannel-cni-plugin:v1.8.0-flannel1",
-    csrApprover: "ghcr.io/postfinance/kubelet-csr-approver:v1.2.11",
     cloudController: `registry.k8s.io/provider-aws/cloud-controller-manager:${cloudController}`,
     autoscaler: `registry.k8s.io/autoscaling/cluster-autoscaler:${autoscaler}`,
     ebsDriver: "registry.k8s.io/provider-aws/aws-ebs-csi-driver:v1.51.2",
@@ -116,7 +115,6 @@ export type Images = Readonly<
     | "konnectivityAgent"
     | "flannel"
     | "flannelCniPlugin"
-    | "csrApprover"
     | "cloudController"
     | "autoscaler"
     | "ebsDriver"
@@ -131,6 +129,9 @@ export type Images = Readonly<
 
 /** The version of a new `EksHost`, whatever its clusters run. EKS's standard support for it ends on 2027-08-02. */
 export const DEFAULT_HOST_VERSION = "1.36";
+
+/** What sends an `EksHost`'s audit logs to CloudWatch. */
+export const AUDIT_COLLECTOR_IMAGE = "cr.fluentbit.io/fluent/fluent-bit:5.0.9";
 
 export const LOAD_BALANCER_CONTROLLER_CHART = {
   repository: "https://aws.github.io/eks-charts",

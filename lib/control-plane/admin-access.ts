@@ -1,3 +1,4 @@
+import { KEEPER_USER } from "../contracts/keeper-settings";
 import type { IPki } from "../pki/types";
 import type { AdminAccess } from "./types";
 
@@ -7,7 +8,7 @@ export function adminAccess(pki: IPki, server: string): AdminAccess {
     server,
     secret: pki.issue("admin", {
       authority: "cluster",
-      commonName: "virtual-clusters:keeper",
+      commonName: KEEPER_USER,
       organization: "system:masters",
       usages: ["client"],
     }),

@@ -1,10 +1,10 @@
 import { Construct } from "constructs";
 import type { ChainSecrets } from "../contracts/certificates";
-import { packageAsset } from "../core/package-asset";
-import { expr } from "../core/terraform";
 import { hostApiEgress, permitOnHost } from "../workloads/host-api";
 import type { HostNamespace } from "../workloads/host-namespace";
+import { NODE } from "../workloads/pod-template";
 import { Deployment } from "../workloads/replicated";
+import { smallProgram } from "../workloads/small-program";
 import { podLabels } from "../workloads/workload";
 
 const NAME = "renewals";
@@ -23,13 +23,6 @@ export interface RenewalsProps {
 export class Renewals extends Construct {
   constructor(scope: Construct, id: string, { namespace, image, chain }: RenewalsProps) {
     super(scope, id);
-    const folder = packageAsset(this, "dist/renewals");
-    const resource = namespace.add(this, "program", {
-      apiVersion: "v1",
-      kind: "ConfigMap",
-      metadata: { name: NAME },
-      data: { "main.js": expr`sensitive(file(${`${folder}/main.js`}))` },
-    });
     const permission = permitOnHost(this, namespace, NAME, [
       { apiGroups: [""], resources: ["secrets"], verbs: ["list"] },
       { apiGroups: ["apps"], resources: ["deployments", "statefulsets"], verbs: ["list", "patch"] },
@@ -46,12 +39,12 @@ export class Renewals extends Construct {
       namespace,
       name: NAME,
       hostToken: true,
-      volumes: { program: { kind: "ConfigMap", name: NAME, resource, revision: folder } },
+      volumes: { program: smallProgram(this, namespace, NAME) },
       containers: [
         {
           name: NAME,
           image,
-          command: ["/usr/local/bin/node", "/renewals/main.js", ...(chain ? [chain.from, chain.to] : [])],
+          command: [NODE, "/renewals/main.js", ...(chain ? [chain.from, chain.to] : [])],
           mounts: { program: "/renewals" },
           requests: { cpu: "5m", memory: "32Mi" },
         },

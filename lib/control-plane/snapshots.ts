@@ -29,8 +29,6 @@ export interface Snapshots {
 export interface FirstStart {
   /** Complete once a backup can be loaded. */
   readonly storage: ITerraformDependable;
-  /** Runs a container on each volume of the storage. It is made for the folder that the data is in. */
-  prepareWith(container: (dataFolder: string) => Container, volumes: Readonly<Record<string, SecretOrConfigMap>>): void;
   /** Keeps the API from starting until this is complete. */
   serveAfter(load: ITerraformDependable): void;
 }

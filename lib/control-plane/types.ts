@@ -1,6 +1,8 @@
 import type { ITerraformDependable, TerraformResource } from "cdktf";
 import type { Construct } from "constructs";
+import type { IPolicyRule } from "kubernetes-models/rbac.authorization.k8s.io/v1";
 import type { NodeForward } from "../contracts/handoff";
+import type { ChoreSettings } from "../contracts/keeper-settings";
 import type { KubernetesObject } from "../contracts/objects";
 import type { Images, KubernetesVersion } from "../contracts/versions";
 import type { ImageOptions } from "../core/images";
@@ -31,6 +33,10 @@ export interface ControlPlaneSettings {
   readonly cloudController: boolean;
   /** Whether the cluster is given a default StorageClass, so that the engine must bring none. */
   readonly defaultStorageClass: boolean;
+  /** Whether the cluster has `restoreFrom`. */
+  readonly startsFromBackup: boolean;
+  /** The name of an admission policy and its binding that not even the tenant's administrators should change. */
+  readonly sealedPolicy?: string;
 }
 
 /** How a pod in the cluster's namespace reaches the API as an administrator. */
@@ -41,16 +47,25 @@ export interface AdminAccess {
   readonly keys: { readonly ca: string; readonly certificate: string; readonly key: string };
 }
 
+/** What the keeper does for an engine, and what its pod needs for that. */
+export interface Upkeep {
+  readonly chores: Partial<ChoreSettings>;
+  readonly volumes?: Readonly<Record<string, SecretOrConfigMap>>;
+  readonly mounts?: Readonly<Record<string, string>>;
+  readonly hostRules: readonly IPolicyRule[];
+}
+
 /** A running control plane, whichever engine runs it. */
 export interface IControlPlane {
   readonly admin: AdminAccess;
   /** What the engine needs inside the cluster. The keeper applies it. */
   readonly objects: readonly KubernetesObject[];
+  readonly upkeep: Upkeep;
   readonly nodeForwards: readonly NodeForward[];
   /** Its workloads on the host, by name. */
   readonly resources: Readonly<Record<string, TerraformResource>>;
   /** Complete once the API serves. */
   readonly ready: readonly ITerraformDependable[];
-  /** How it is backed up. It is asked only if there is a store, and may then declare what it needs in `scope`. */
+  /** How it is backed up. It may declare what it needs in `scope`. */
   snapshots(scope: Construct): Snapshots;
 }

@@ -1,6 +1,7 @@
 import { DataAwsCallerIdentity } from "@cdktf/provider-aws/lib/data-aws-caller-identity";
 import { DataAwsPartition } from "@cdktf/provider-aws/lib/data-aws-partition";
 import { DataAwsRegion } from "@cdktf/provider-aws/lib/data-aws-region";
+import type { AwsProvider } from "@cdktf/provider-aws/lib/provider";
 import { TerraformStack } from "cdktf";
 import { Construct, type IConstruct } from "constructs";
 
@@ -15,6 +16,15 @@ export function oncePerStack<T extends IConstruct>(
   const stack = TerraformStack.of(scope);
   const parent = stack.node.tryFindChild(SHARED_SCOPE) ?? new Construct(stack, SHARED_SCOPE);
   return (parent.node.tryFindChild(id) as T | undefined) ?? create(parent, id);
+}
+
+/** Whom a stack's default AWS provider acts as, beyond what the environment says. Ask at synth: it may be declared last. */
+export function providerIdentity(scope: IConstruct): { profile?: string; roleArn?: string } {
+  const provider = TerraformStack.of(scope)
+    .allProviders()
+    .find((it): it is AwsProvider => it.terraformResourceType === "aws" && it.alias === undefined);
+  const roleArn = Array.isArray(provider?.assumeRole) ? provider.assumeRole.at(-1)?.roleArn : undefined;
+  return { profile: provider?.profile, roleArn };
 }
 
 /** The account, partition and region of a stack's default AWS provider, each looked up only if used. */

@@ -1,6 +1,6 @@
-import type { AwsProvider } from "@cdktf/provider-aws/lib/provider";
-import { Lazy, TerraformStack } from "cdktf";
+import { Lazy } from "cdktf";
 import type { Construct } from "constructs";
+import { providerIdentity } from "../core/stack";
 import type { IEksCluster } from "../identity/pod-identity-role";
 
 export interface ExecSignIn {
@@ -23,16 +23,13 @@ export function eksSignIn(scope: Construct, cluster: IEksCluster, roleArn?: stri
 }
 
 function tokenFlags(scope: Construct, cluster: IEksCluster, roleArn?: string): string[] {
-  const provider = TerraformStack.of(scope)
-    .allProviders()
-    .find((it): it is AwsProvider => it.terraformResourceType === "aws" && it.alias === undefined);
-  const assumed = Array.isArray(provider?.assumeRole) ? provider.assumeRole.at(-1)?.roleArn : undefined;
+  const provider = providerIdentity(scope);
   const options = {
     "--cluster-name": cluster.clusterName,
     "--region": cluster.region,
     "--output": "json",
-    "--profile": provider?.profile,
-    "--role-arn": roleArn ?? assumed,
+    "--profile": provider.profile,
+    "--role-arn": roleArn ?? provider.roleArn,
   };
   return Object.entries(options).flatMap(([flag, value]) => (value ? [flag, value] : []));
 }

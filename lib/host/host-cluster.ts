@@ -7,6 +7,7 @@ import { Construct } from "constructs";
 import { refuse } from "../core/errors";
 import { AwsEnvironment } from "../core/stack";
 import { expr, listExpr, mapExpr, text } from "../core/terraform";
+import { tlsProvider } from "../core/tls-provider";
 import { type HostConnection, connectToEks, hostProviders } from "./connection";
 import { DeployedClusters } from "./deployed-clusters";
 import { findLoadBalancerSubnets } from "./load-balancer-subnets";
@@ -36,8 +37,8 @@ export interface HostOptions {
    */
   readonly storageClass?: string;
   /**
-   * Where every cluster on this host is backed up to.
-   * @default - no backups
+   * Where every cluster on this host is backed up to, so that its backups outlive it.
+   * @default - each cluster has a bucket of its own, which goes with it
    */
   readonly backupStore?: IBackupStore;
 }
@@ -183,8 +184,9 @@ export class HostCluster extends Construct {
     })) {
       if (prerequisite) needs.requireOnHost(this, name, prerequisite);
     }
-    // Even with no cluster, or removing the last one would take the checks with it.
+    // Even with no cluster, or removing the last one would take along the checks and the provider of its keys.
     DeployedClusters.of(this);
+    tlsProvider(this);
   }
 
   /** @internal */

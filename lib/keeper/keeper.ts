@@ -1,20 +1,23 @@
 import { Annotations, type ITerraformDependable, type TerraformResource } from "cdktf";
 import { Construct } from "constructs";
-import type {
-  ChoreName,
-  ChoreSettings,
-  KeeperSettings,
-  KubeconfigsSettings,
-  NodeAccount,
-  SecretLocation,
+import {
+  type ChoreName,
+  type ChoreSettings,
+  KEEPER,
+  KEEPER_PORT,
+  type KeeperSettings,
+  type KubeconfigsSettings,
+  type NodeAccount,
+  type SecretLocation,
 } from "../contracts/keeper-settings";
 import { DNS_LABEL, SERVICE_ACCOUNT_FOLDER } from "../contracts/names";
-import type { KubernetesObject } from "../contracts/objects";
+import { type KubernetesObject, describeObject } from "../contracts/objects";
 import { CONTROLLER_SECRET, controllerFiles } from "../contracts/secrets";
 import type { IControlPlane } from "../control-plane/types";
 import { refuse, requireLiterals } from "../core/errors";
 import { dependOn } from "../core/ordering";
 import { expr, json } from "../core/terraform";
+import { TerraformData } from "../core/terraform-data";
 import type { Role } from "../identity/role";
 import type { SecretOrConfigMap } from "../kubernetes/namespace";
 import { serviceAccount } from "../kubernetes/rbac";
@@ -27,15 +30,14 @@ import { ObjectList } from "./object-list";
 import type { KeeperPlan } from "./plan";
 import { KeeperProgram } from "./program";
 import { type KubeconfigOptions, PublishedSecret, type PublishedSecretOptions } from "./published-secret";
+import { ReportLog } from "./report-log";
 import { RolloutCheck } from "./rollout-check";
 
-const NAME = "keeper";
 const SETTINGS_FOLDER = "/etc/keeper";
-const HEALTH_PORT = 8080;
 
 export interface KeeperProps extends KeeperPlan {
   readonly namespace: HostNamespace;
-  readonly controlPlane: Pick<IControlPlane, "admin" | "objects" | "ready">;
+  readonly controlPlane: Pick<IControlPlane, "admin" | "objects" | "upkeep" | "ready">;
   /** The stock Node image. */
   readonly image: string;
   /** The endpoint's URL, for the admin kubeconfig. */
@@ -69,10 +71,13 @@ export class Keeper extends Construct {
   public readonly ready: ITerraformDependable;
   /** @internal */
   public readonly nodeAccount: NodeAccount;
+  /** @internal */
+  public readonly reportLog: ReportLog;
   private readonly namespaces: string[] = [];
   private readonly revision: string;
   private rolloutCheck?: RolloutCheck;
   private readonly objects = new ObjectList(this);
+  private readonly listed: string[] = [];
   private readonly joinSecrets: SecretLocation[] = [];
   private readonly kubeconfigs: KubeconfigsSettings[number][] = [];
   private readonly controllers: string[] = [];
@@ -86,6 +91,7 @@ export class Keeper extends Construct {
   ) {
     super(scope, id);
     const { namespace, controlPlane, manifests, joinTokenLifetimeSeconds, drainTimeoutSeconds } = props;
+    const { deadNodeTimeoutSeconds: afterSeconds, alarmTopicArn } = props;
     if (joinTokenLifetimeSeconds < 3600) {
       Annotations.of(this).addWarning(
         "joinTokenLifetimeSeconds is under an hour, which suits only a short trial: Secrets Manager takes about 100 values of a secret a day.",
@@ -94,46 +100,69 @@ export class Keeper extends Construct {
 
     this.program = new KeeperProgram(this, namespace, props.image, controlPlane.admin);
     this.nodeAccount = { region: props.region, roleArn: props.nodeRoleArn };
+    const ownFile = `${SETTINGS_FOLDER}/objects`;
+    const { upkeep } = controlPlane;
     this.chores = {
-      objects: { file: `${SETTINGS_FOLDER}/objects`, namespaces: this.namespaces },
+      objects: { ownFile, manifestsFile: `${SETTINGS_FOLDER}/manifests`, namespaces: this.namespaces },
       joinSecrets: { tokenLifetimeSeconds: joinTokenLifetimeSeconds, secrets: this.joinSecrets },
       kubeconfigs: this.kubeconfigs,
       controllerAccess: this.controllers,
-      drain: { ...this.nodeAccount, timeoutSeconds: drainTimeoutSeconds },
-      status: {},
+      drain: { timeoutSeconds: drainTimeoutSeconds },
+      ...(afterSeconds !== false && { deadNodes: { afterSeconds, endpointUrl: props.url } }),
+      ...upkeep.chores,
+      programs: namespace.replicas,
+      addons: { ownFile },
+      nodes: {},
+      webhooks: {},
+      status: { region: props.region },
+      statusCopy: {},
     };
     const settings: KeeperSettings = {
       version: 1,
       clusterName: namespace.name,
       admin: this.program.adminFiles,
       hostTokenFolder: SERVICE_ACCOUNT_FOLDER,
-      listen: { port: HEALTH_PORT },
+      nodeAccount: this.nodeAccount,
+      listen: { port: KEEPER_PORT },
       chores: this.chores,
     };
-    const files = { "settings.json": json(settings), objects: expr`base64gzip(jsonencode(${this.objects.items}))` };
+    const packed = (objects: readonly KubernetesObject[]): string => expr`base64gzip(jsonencode(${objects}))`;
+    const files = {
+      "settings.json": json(settings),
+      objects: packed(this.objects.own),
+      manifests: packed(this.objects.manifests),
+    };
     // A Secret, since users' objects may be Secrets.
-    const volume = namespace.addSecret(this, NAME, files);
+    const volume = namespace.addSecret(this, KEEPER, files);
     this.revision = expr`sha1(join("", ${[volume.revision, this.program.revision]}))`;
     const container = this.program.container(
       "keep",
       { settingsFile: `${SETTINGS_FOLDER}/settings.json` },
       {
-        name: NAME,
+        name: KEEPER,
         admin: true,
-        mounts: { settings: SETTINGS_FOLDER },
+        mounts: { settings: SETTINGS_FOLDER, ...upkeep.mounts },
       },
     );
     this.deployment = new Deployment(this, "pod", {
       namespace,
-      name: NAME,
+      name: KEEPER,
       aws: true,
       hostToken: true,
       singleton: true,
       containers: [
-        { ...container, env: { REVISION: this.revision }, readiness: { path: "/readyz", port: HEALTH_PORT } },
+        {
+          ...container,
+          env: { REVISION: this.revision },
+          ports: { metrics: KEEPER_PORT },
+          readiness: { path: "/readyz", port: KEEPER_PORT },
+        },
       ],
-      volumes: { ...this.program.volumes, settings: volume },
-      dependsOn: [...controlPlane.ready, ...hostAccess(this, namespace, NAME, KEEPER_HOST_RULES)],
+      volumes: { ...this.program.volumes, ...upkeep.volumes, settings: volume },
+      dependsOn: [
+        ...controlPlane.ready,
+        ...hostAccess(this, namespace, KEEPER, [...KEEPER_HOST_RULES, ...upkeep.hostRules]),
+      ],
     });
     const latest = (): ITerraformDependable => this.rolloutCheck?.resource ?? this.deployment.resource;
     this.ready = {
@@ -142,6 +171,9 @@ export class Keeper extends Construct {
       },
     };
     grantOnNodes(this, this.role, namespace.name, this.nodeAccount);
+    this.reportLog = new ReportLog(this, "report", namespace.name, props.region);
+    this.reportLog.grant(this.role, "logs:PutLogEvents");
+    if (alarmTopicArn !== undefined) this.reportLog.addAlarms(alarmTopicArn, this.deployment.resource);
 
     this.joinSecret = this.addJoinSecret("nodes");
     this.kubeconfig = this.addKubeconfig("admin");
@@ -164,7 +196,7 @@ export class Keeper extends Construct {
    * @internal
    */
   public get allObjects(): readonly KubernetesObject[] {
-    return this.objects.items;
+    return [...this.objects.own, ...this.objects.manifests];
   }
 
   /**
@@ -172,7 +204,7 @@ export class Keeper extends Construct {
    * @internal
    */
   public addObjects(objects: readonly KubernetesObject[]): void {
-    this.objects.add(objects);
+    this.objects.add("own", objects);
     for (const { namespace } of objects.map(({ metadata }) => metadata)) {
       if (namespace && !this.namespaces.includes(namespace)) this.namespaces.push(namespace);
     }
@@ -183,8 +215,11 @@ export class Keeper extends Construct {
    * @internal
    */
   public addManifests(manifests: readonly KubernetesObject[]): void {
-    this.objects.add(manifests);
+    this.objects.add("manifests", manifests);
+    this.listed.push(...manifests.map(describeObject));
     if (manifests.length === 0 || this.rolloutCheck) return;
+    // The objects themselves are in a Secret. By this list a plan shows which of them come and go.
+    new TerraformData(this, "manifests", { triggersReplace: expr`${this.listed}` });
     this.addChore("rollout", {});
     const { deployment, program, revision } = this;
     this.rolloutCheck = new RolloutCheck(this, "verdict", {

@@ -26,7 +26,11 @@ export function keeperNodeStatements(scope: Construct, clusterName: string, regi
       resources: ["*"],
     },
     {
-      actions: ["autoscaling:CompleteLifecycleAction", "autoscaling:RecordLifecycleActionHeartbeat"],
+      actions: [
+        "autoscaling:CompleteLifecycleAction",
+        "autoscaling:RecordLifecycleActionHeartbeat",
+        "autoscaling:TerminateInstanceInAutoScalingGroup",
+      ],
       resources: arn("autoscaling", "autoScalingGroup:*:autoScalingGroupName/*"),
       conditions: { StringEquals: { [`aws:ResourceTag/${CLUSTER_TAG}`]: clusterName } },
     },

@@ -6,13 +6,14 @@ import { refuse } from "../core/errors";
 
 /** The objects that a keeper applies, each once. */
 export class ObjectList {
-  /** Grows until synth. */
-  public readonly items: KubernetesObject[] = [];
+  /** The library's and the user's. Both grow until synth. */
+  public readonly own: KubernetesObject[] = [];
+  public readonly manifests: KubernetesObject[] = [];
   private readonly byKey = new Map<string, KubernetesObject>();
 
   constructor(private readonly scope: Construct) {}
 
-  public add(objects: readonly KubernetesObject[]): void {
+  public add(list: "own" | "manifests", objects: readonly KubernetesObject[]): void {
     refuse(this.scope, objects.map(shapeProblem));
     refuse(
       this.scope,
@@ -20,7 +21,7 @@ export class ObjectList {
         const known = this.byKey.get(objectKey(object));
         if (!known) {
           this.byKey.set(objectKey(object), object);
-          this.items.push(object);
+          this[list].push(object);
         }
         return (
           known &&

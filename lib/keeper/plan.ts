@@ -1,6 +1,6 @@
 import type { Construct } from "constructs";
 import type { KubernetesObject } from "../contracts/objects";
-import { choiceProblem, integerProblem, refuse, requireLiterals } from "../core/errors";
+import { choiceProblem, hasToken, integerProblem, refuse, requireLiterals } from "../core/errors";
 
 const HOUR = 3600;
 
@@ -8,17 +8,30 @@ export interface KeeperPlan {
   readonly manifests: readonly KubernetesObject[];
   readonly joinTokenLifetimeSeconds: number;
   readonly drainTimeoutSeconds: number;
+  readonly deadNodeTimeoutSeconds: number | false;
+  readonly alarmTopicArn?: string;
 }
 
-export function planKeeper(scope: Construct, options: Partial<KeeperPlan>): KeeperPlan {
+interface KeeperChoices extends Partial<Omit<KeeperPlan, "alarmTopicArn">> {
+  readonly alarms?: { readonly topicArn: string };
+}
+
+export function planKeeper(scope: Construct, options: KeeperChoices): KeeperPlan {
   const { manifests = [], joinTokenLifetimeSeconds = 24 * HOUR, drainTimeoutSeconds = 1200 } = options;
+  const { deadNodeTimeoutSeconds = 600, alarms } = options;
+  const alarmTopicArn = alarms?.topicArn;
   requireLiterals(scope, { joinTokenLifetimeSeconds });
   refuse(scope, [
     integerProblem("joinTokenLifetimeSeconds", joinTokenLifetimeSeconds, 30, 24 * HOUR),
     integerProblem("drainTimeoutSeconds", drainTimeoutSeconds, 0, 2 * HOUR),
+    deadNodeTimeoutSeconds !== false && integerProblem("deadNodeTimeoutSeconds", deadNodeTimeoutSeconds, 10, 24 * HOUR),
     !Array.isArray(manifests) && "manifests is not a list. Give a list of Kubernetes objects.",
+    alarms &&
+      !hasToken(alarmTopicArn) &&
+      !/^arn:[\w-]+:sns:[\w-]+:\d{12}:[\w-]+$/.test(alarmTopicArn ?? "") &&
+      `alarms.topicArn is ${JSON.stringify(alarmTopicArn)}. Give the ARN of a standard SNS topic.`,
   ]);
-  return { manifests, joinTokenLifetimeSeconds, drainTimeoutSeconds };
+  return { manifests, joinTokenLifetimeSeconds, drainTimeoutSeconds, deadNodeTimeoutSeconds, alarmTopicArn };
 }
 
 export interface TeardownPlan {

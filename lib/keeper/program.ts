@@ -6,7 +6,7 @@ import { packageAsset } from "../core/package-asset";
 import { expr, json } from "../core/terraform";
 import type { SecretOrConfigMap } from "../kubernetes/namespace";
 import type { HostNamespace } from "../workloads/host-namespace";
-import type { Container } from "../workloads/pod-template";
+import { type Container, NODE } from "../workloads/pod-template";
 
 const FOLDER = "/keeper";
 const ADMIN_FOLDER = "/var/run/secrets/admin";
@@ -65,9 +65,10 @@ export class KeeperProgram {
     return {
       name,
       image: this.image,
-      command: ["/usr/local/bin/node", ...(busy ? [] : IDLE_FLAGS), `${FOLDER}/start.js`, command, json(input)],
+      command: [NODE, ...(busy ? [] : IDLE_FLAGS), `${FOLDER}/start.js`, command, json(input)],
       mounts: { program: FOLDER, ...(admin && { admin: ADMIN_FOLDER }), ...mounts },
       requests: busy ? { cpu: "100m", memory: "128Mi" } : { cpu: "5m", memory: "48Mi" },
+      memoryShare: 1 / 4,
     };
   }
 }

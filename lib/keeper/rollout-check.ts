@@ -38,7 +38,7 @@ export class RolloutCheck extends Construct {
       hostToken: true,
     };
     // With the keeper's labels, its network policies let the pod reach the host's API.
-    const { metadata, spec } = podTemplate(pod, deployment.labels, deployment.serviceAccountName);
+    const { metadata, spec } = podTemplate(pod, namespace.tenancy, deployment.labels, deployment.serviceAccountName);
     // A new revision is a new command, for which Terraform replaces the Job.
     const wait = namespace.add(
       this,

@@ -27,7 +27,7 @@ export class Teardown extends Construct {
   constructor(scope: Construct, id: string, props: TeardownProps) {
     super(scope, id);
     const { namespace, keeper, enabled, timeoutSeconds } = props;
-    keeper.addChore("volumeTags", keeper.nodeAccount);
+    keeper.addChore("volumeTags", {});
     keeper.addChore("resume", {});
 
     // The release stays when this is turned off, since removing it is what runs the hook.
@@ -82,7 +82,7 @@ function hook({ namespace, keeper, timeoutSeconds }: TeardownProps): Manifest {
       backoffLimit: 0,
       activeDeadlineSeconds: timeoutSeconds + START_SECONDS,
       // It runs as the keeper, whose role and network policies it needs.
-      template: runOnce(podTemplate(pod, deployment.labels, deployment.serviceAccountName)),
+      template: runOnce(podTemplate(pod, namespace.tenancy, deployment.labels, deployment.serviceAccountName)),
     },
   };
 }

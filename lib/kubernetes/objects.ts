@@ -1,4 +1,8 @@
 /** Kubernetes' own kinds, in the API's shape. Only the types are imported, so none of this is loaded. */
+import type {
+  IValidatingAdmissionPolicy,
+  IValidatingAdmissionPolicyBinding,
+} from "kubernetes-models/admissionregistration.k8s.io/v1";
 import type { IDaemonSet, IDeployment, IStatefulSet } from "kubernetes-models/apps/v1";
 import type { ICronJob, IJob } from "kubernetes-models/batch/v1";
 import type { IEndpointSlice } from "kubernetes-models/discovery.k8s.io/v1";
@@ -10,15 +14,9 @@ import type {
   IRole,
   IRoleBinding,
 } from "kubernetes-models/rbac.authorization.k8s.io/v1";
+import type { IPriorityClass } from "kubernetes-models/scheduling.k8s.io/v1";
 import type { ICSIDriver, IStorageClass } from "kubernetes-models/storage.k8s.io/v1";
-import type {
-  IConfigMap,
-  INamespace,
-  IPersistentVolumeClaim,
-  ISecret,
-  IService,
-  IServiceAccount,
-} from "kubernetes-models/v1";
+import type { IConfigMap, INamespace, ISecret, IService, IServiceAccount } from "kubernetes-models/v1";
 
 export type BuiltInObject =
   | IClusterRole
@@ -32,15 +30,17 @@ export type BuiltInObject =
   | IJob
   | INamespace
   | INetworkPolicy
-  | IPersistentVolumeClaim
   | IPodDisruptionBudget
+  | IPriorityClass
   | IRole
   | IRoleBinding
   | ISecret
   | IService
   | IServiceAccount
   | IStatefulSet
-  | IStorageClass;
+  | IStorageClass
+  | IValidatingAdmissionPolicy
+  | IValidatingAdmissionPolicyBinding;
 
 type Named<T> = T extends BuiltInObject ? Pick<T, keyof T> & { readonly metadata: { readonly name: string } } : never;
 

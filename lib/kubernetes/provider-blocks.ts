@@ -17,6 +17,7 @@ const NAMES: Names = {
   rules: "rule",
   subjects: "subject",
   timeZone: "timezone",
+  tolerations: "toleration",
   topologySpreadConstraints: "topology_spread_constraint",
   volumeClaimTemplates: "volume_claim_template",
   volumeMounts: "volume_mount",

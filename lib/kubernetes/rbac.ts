@@ -5,6 +5,9 @@ import type { Manifest } from "./objects";
 const API_GROUP = "rbac.authorization.k8s.io";
 const apiVersion = `${API_GROUP}/v1` as const;
 
+/** Unlike a POST, a server-side apply names its object, so that `create` too can be narrowed to one. */
+export const APPLY = ["get", "create", "patch"];
+
 export type Subject =
   | { readonly kind: "User" | "Group"; readonly name: string }
   | { readonly kind: "ServiceAccount"; readonly name: string; readonly namespace: string };

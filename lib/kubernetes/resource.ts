@@ -9,8 +9,6 @@ export interface ResourceOptions extends Pick<TerraformMetaArguments, "provider"
   readonly waitForRollout?: boolean;
   /** Whether it waits for a Job to succeed. */
   readonly waitForCompletion?: boolean;
-  /** Whether it waits for a claim's volume. @default true */
-  readonly waitUntilBound?: boolean;
   readonly timeouts?: { readonly create?: string; readonly update?: string };
 }
 
@@ -35,12 +33,11 @@ export class KubernetesResource extends TerraformResource {
   }
 
   protected override synthesizeAttributes(): Record<string, unknown> {
-    const { waitForCompletion, waitUntilBound, timeouts } = this.options;
+    const { waitForCompletion, timeouts } = this.options;
     return {
       ...providerBlocks(this.object),
       wait_for_rollout: this.waitForRollout,
       wait_for_completion: waitForCompletion,
-      wait_until_bound: waitUntilBound,
       timeouts: timeouts && { ...timeouts },
     };
   }

@@ -10,7 +10,15 @@ export const JOIN_UNIT = "virtual-clusters-join.service";
 export const SETTINGS_FILE = `${SETTINGS_FOLDER}/node.json`;
 const SCRIPTS = "/usr/local/lib/virtual-clusters";
 /** The join installs the two units, once it knows that the machine is in no other cluster. */
-const COMMON = ["join.sh", "software.sh", "system.sh", "forward.sh", "containerd.service", "kubelet.service"];
+const COMMON = [
+  "join.sh",
+  "software.sh",
+  "system.sh",
+  "forward.sh",
+  "reserve.jq",
+  "containerd.service",
+  "kubelet.service",
+];
 
 const loaded = new Map<string, string>();
 

@@ -49,7 +49,7 @@ export interface NodeOptions {
     readonly maxPods?: number;
     /**
      * What is kept from pods for Kubernetes' own programs, like `{ memory: "512Mi" }`.
-     * @default - nothing
+     * @default - CPU and memory by the machine's size, and 1Gi of disk
      */
     readonly kubeReserved?: Readonly<Record<string, string>>;
     /**
@@ -59,7 +59,7 @@ export interface NodeOptions {
     readonly systemReserved?: Readonly<Record<string, string>>;
     /**
      * The levels at which pods are evicted at once, like `{ "memory.available": "200Mi" }`.
-     * @default - the kubelet's
+     * @default - 2% of the memory, from 100Mi to 1Gi, and the kubelet's own for disks
      */
     readonly evictionHard?: Readonly<Record<string, string>>;
     /**

@@ -1,12 +1,17 @@
 import { IamInstanceProfile } from "@cdktf/provider-aws/lib/iam-instance-profile";
-import { LaunchTemplate, type LaunchTemplateConfig } from "@cdktf/provider-aws/lib/launch-template";
+import {
+  LaunchTemplate,
+  type LaunchTemplateBlockDeviceMappings as Disk,
+  type LaunchTemplateConfig,
+  launchTemplateBlockDeviceMappingsToTerraform,
+} from "@cdktf/provider-aws/lib/launch-template";
 import { Construct } from "constructs";
 import type { Architecture } from "../contracts/checksums";
 import { CLUSTER_TAG, clusterTags } from "../contracts/tags";
 import { hasToken, integerProblem, refuse, requireLiterals } from "../core/errors";
 import { NAME_LIMITS, iamName, uniqueName } from "../core/names";
 import { AwsEnvironment } from "../core/stack";
-import { textMap } from "../core/terraform";
+import { expr, textMap } from "../core/terraform";
 import { type IRole, Role, trustService } from "../identity/role";
 import type { ISecurityGroup } from "../network/security-group";
 import type { INetwork } from "../network/types";
@@ -39,7 +44,8 @@ export interface NodeTemplateOptions {
    */
   readonly tags?: Readonly<Record<string, string>>;
   /**
-   * Arguments of the launch template. Each replaces ours whole: `blockDeviceMappings` must list the root disk too.
+   * Arguments of the launch template. Each replaces ours whole, but for `blockDeviceMappings`: the root disk stays
+   * unless it is listed, and each disk is encrypted unless it says otherwise.
    * @default - none
    */
   readonly launchTemplate?: Omit<LaunchTemplateConfig, "name" | "userData" | "region" | "lifecycle">;
@@ -63,7 +69,8 @@ export class NodeTemplate extends Construct {
     super(scope, id);
     const { clusterName, image = NodeImage.ubuntu(), diskGiB = DEFAULT_DISK_GIB, userData } = props;
     const { region } = props.network;
-    requireLiterals(this, { tags: props.tags });
+    const disks = props.launchTemplate?.blockDeviceMappings as Disk[] | undefined;
+    requireLiterals(this, { tags: props.tags, "launchTemplate.blockDeviceMappings": disks });
     refuse(this, [
       integerProblem("diskGiB", diskGiB, 8, 16_384),
       ...Object.entries(props.tags ?? {}).flatMap(([key, value]) => [
@@ -85,6 +92,10 @@ export class NodeTemplate extends Construct {
       ...props.tags,
       [CLUSTER_TAG]: clusterName,
     });
+    const root: Disk = {
+      deviceName: rootDevice,
+      ebs: { volumeType: "gp3", volumeSize: diskGiB, encrypted: "true", deleteOnTermination: "true" },
+    };
     this.resource = new LaunchTemplate(this, "template", {
       region,
       // One that an interrupted deploy left outside the state would block a fixed name.
@@ -97,12 +108,6 @@ export class NodeTemplate extends Construct {
       // One hop keeps the node's role from every pod that is not on the host's network.
       metadataOptions: { httpEndpoint: "enabled", httpTokens: "required", httpPutResponseHopLimit: 1 },
       privateDnsNameOptions: { hostnameType: "resource-name", enableResourceNameDnsARecord: true },
-      blockDeviceMappings: [
-        {
-          deviceName: rootDevice,
-          ebs: { volumeType: "gp3", volumeSize: diskGiB, encrypted: "true", deleteOnTermination: "true" },
-        },
-      ],
       tagSpecifications: [
         { resourceType: "instance", tags: { ...tags, ...clusterTags(clusterName) } },
         // Without Kubernetes' tag, which marks the volumes that its controllers made.
@@ -111,7 +116,14 @@ export class NodeTemplate extends Construct {
       ],
       tags,
       ...props.launchTemplate,
+      blockDeviceMappings: disks?.map(encrypted) ?? [root],
       lifecycle: userData?.fits && { precondition: [userData.fits] },
+    });
+    if (!disks) return;
+    // Only the plan knows what an image calls its root.
+    this.resource.addOverride("dynamic.block_device_mappings", {
+      for_each: expr`contains(${disks.map(({ deviceName }) => deviceName)}, ${rootDevice}) ? [] : ["root"]`,
+      content: launchTemplateBlockDeviceMappingsToTerraform(root),
     });
   }
 
@@ -139,4 +151,9 @@ export class NodeTemplate extends Construct {
       resources: [aws.arn("ecr", "repository/*", { region: "*", account: "*" })],
     });
   }
+}
+
+function encrypted(disk: Disk): Disk {
+  const isEbs = disk.virtualName === undefined && disk.noDevice === undefined;
+  return isEbs ? { ...disk, ebs: { ...disk.ebs, encrypted: disk.ebs?.encrypted ?? "true" } } : disk;
 }

@@ -1,8 +1,8 @@
 /** Refuses at synth what is wrong with PEM that is there to read. */
-import { type KeyObject, X509Certificate, createPrivateKey } from "node:crypto";
+import { X509Certificate } from "node:crypto";
 import { Token } from "cdktf";
 import type { Construct } from "constructs";
-import type { Authority, KeyPair } from "../contracts/certificates";
+import type { Authority } from "../contracts/certificates";
 import { ConfigError, refuse } from "../core/errors";
 
 /** The plan says the same of values that only it knows. */
@@ -14,36 +14,25 @@ export const PROBLEMS = {
   noKey: "holds no RSA or ECDSA private key. Give one in PEM, without a passphrase.",
 } as const;
 
-export function checkLiteralPair(scope: Construct, authority: Authority, pair: KeyPair): void {
-  const key = checkLiteralKey(scope, `${authority}.key`, pair.key);
-  if (Token.isUnresolved(pair.certificate)) return;
-  const certificate = parse(
-    scope,
-    `${authority}.${PROBLEMS.noCertificate}`,
-    () => new X509Certificate(pair.certificate),
-  );
-  refuse(
-    scope,
-    [
-      !certificate.ca && PROBLEMS.noAuthority,
-      Date.parse(certificate.validTo) <= Date.now() && PROBLEMS.expired,
-      key && !certificate.checkPrivateKey(key) && PROBLEMS.otherKey,
-    ].map((problem) => problem && `${authority}.${problem}`),
-  );
+const PRIVATE_KEY = /PRIVATE KEY-----/;
+const IN_THE_OPEN =
+  "would be written into cdk.tf.json as it is. Give Fn.file() with the file's absolute path, or a sensitive variable.";
+
+export function refuseLiteralKey(scope: Construct, prop: string, pem: string): void {
+  refuse(scope, [(!Token.isUnresolved(pem) || PRIVATE_KEY.test(pem)) && `${prop} is a literal, which ${IN_THE_OPEN}`]);
 }
 
-export function checkLiteralKey(scope: Construct, prop: string, pem: string): KeyObject | undefined {
-  if (Token.isUnresolved(pem)) return undefined;
-  const problem = `${prop} ${PROBLEMS.noKey}`;
-  const key = parse(scope, problem, () => createPrivateKey(pem));
-  refuse(scope, [key.asymmetricKeyType !== "rsa" && key.asymmetricKeyType !== "ec" && problem]);
-  return key;
-}
-
-function parse<T>(scope: Construct, problem: string, read: () => T): T {
+export function checkLiteralCertificate(scope: Construct, authority: Authority, pem: string): void {
+  refuse(scope, [PRIVATE_KEY.test(pem) && `${authority}.certificate holds a private key, which ${IN_THE_OPEN}`]);
+  if (Token.isUnresolved(pem)) return;
+  let certificate: X509Certificate;
   try {
-    return read();
+    certificate = new X509Certificate(pem);
   } catch {
-    throw new ConfigError(scope, problem);
+    throw new ConfigError(scope, `${authority}.${PROBLEMS.noCertificate}`);
   }
+  refuse(scope, [
+    !certificate.ca && `${authority}.${PROBLEMS.noAuthority}`,
+    Date.parse(certificate.validTo) <= Date.now() && `${authority}.${PROBLEMS.expired}`,
+  ]);
 }

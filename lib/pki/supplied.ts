@@ -6,8 +6,8 @@ import type { Construct } from "constructs";
 import { type Authority, type KeyPair, PEM_CERTIFICATE } from "../contracts/certificates";
 import { planCheck } from "../core/errors";
 import { expr } from "../core/terraform";
-import { PROBLEMS, checkLiteralKey, checkLiteralPair } from "./pem";
-import { tlsProvider } from "./private-key";
+import { tlsProvider } from "../core/tls-provider";
+import { PROBLEMS, checkLiteralCertificate, refuseLiteralKey } from "./pem";
 
 /** Whatever is left out is generated. */
 export interface SuppliedKeys {
@@ -52,7 +52,7 @@ export interface SigningKey {
 const BASE64 = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 
 export function suppliedSigner(scope: Construct, authority: Authority, pair: KeyPair): Signer {
-  checkLiteralPair(scope, authority, pair);
+  checkLiteralCertificate(scope, authority, pair.certificate);
   const check = (condition: string, problem: string): TerraformCondition =>
     planCheck(scope, condition, `${authority}.${problem}`);
   const key = readKey(scope, `${authority}-ca-public-key`, `${authority}.key`, pair.key);
@@ -85,11 +85,11 @@ export function suppliedSigner(scope: Construct, authority: Authority, pair: Key
 }
 
 export function suppliedSigningKey(scope: Construct, key: string): SigningKey {
-  checkLiteralKey(scope, "serviceAccountKey", key);
   return readKey(scope, "service-account-public-key", "serviceAccountKey", key);
 }
 
 function readKey(scope: Construct, id: string, prop: string, pem: string): SigningKey {
+  refuseLiteralKey(scope, prop, pem);
   // The provider reads only the first block, and OpenSSL puts a curve's parameters before its key.
   const blocks = expr`regexall("-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]+-----END [A-Z ]+-----", ${pem})`;
   const privateKeyPem = local(scope, `${id}-source`, expr`sensitive(format("%s\\n", try(${blocks}[0], "")))`);

@@ -11,8 +11,9 @@ import {
   keyTitle,
 } from "../contracts/certificates";
 import { expr } from "../core/terraform";
+import { tlsProvider } from "../core/tls-provider";
 import type { SecretOrConfigMap } from "../kubernetes/namespace";
-import { privateKey, tlsProvider } from "./private-key";
+import { privateKey } from "./private-key";
 import { type Signer, type SigningKey, type SuppliedKeys, suppliedSigner, suppliedSigningKey } from "./supplied";
 import type { AuthoritySecret, CertificateRequest, IPki, IPkiHost, LeafSecret } from "./types";
 

@@ -38,6 +38,12 @@ export interface VClusterOptions {
      * @default "admin"
      */
     readonly user?: string;
+    /**
+     * Lets vCluster reach the Platform on the host by its Service, and take any certificate. That is the only way to
+     * one that has no `loftHost`.
+     * @default false
+     */
+    readonly insecure?: boolean;
   };
   /**
    * The chart's values, as in a `vcluster.yaml`. One that contradicts the cluster's own settings is refused. Helm

@@ -6,13 +6,14 @@ import type { IServiceSpec } from "kubernetes-models/v1";
 import type { KubernetesObject } from "../contracts/objects";
 import { CLUSTER_TAG } from "../contracts/tags";
 import { refuse } from "../core/errors";
-import { expr, textMap } from "../core/terraform";
+import { expr, text, textMap } from "../core/terraform";
 import type { HostCluster } from "../host/host-cluster";
 import { chartOf, release } from "../host/release";
 import type { SecretOrConfigMap } from "../kubernetes/namespace";
 import { DNS_PORTS } from "../kubernetes/network-policy";
 import type { BuiltInObject } from "../kubernetes/objects";
 import { KubernetesResource, type ResourceOptions } from "../kubernetes/resource";
+import { DEFAULT_MEMORY_GIB, PRIORITY, type Placement, type Tenancy } from "./tenancy";
 
 /** A virtual cluster's namespace on the host. Its pods reach only each other and DNS until a policy adds more. */
 export class HostNamespace extends Construct {
@@ -29,6 +30,13 @@ export class HostNamespace extends Construct {
   public readonly isolation: ITerraformDependable;
   /** The name as a reference, by which Terraform knows that the namespace comes first. */
   public readonly reference: string;
+  /** @internal */
+  public readonly tenancy: Tenancy;
+  /**
+   * How many pods each workload that keeps running has, by its name. It grows until synth.
+   * @internal
+   */
+  public readonly replicas: Record<string, number> = {};
 
   constructor(
     scope: Construct,
@@ -40,6 +48,10 @@ export class HostNamespace extends Construct {
       readonly name: string;
       /** The Pod Security level that the host enforces. @default "restricted" */
       readonly podSecurity?: "restricted" | "baseline";
+      /** The memory limit of its largest program. The others get a part of it. @default 4 */
+      readonly memoryGiB?: number;
+      /** Where its pods run. @default - on any node, with a priority of their own */
+      readonly placement?: Placement;
     },
   ) {
     super(scope, id);
@@ -64,6 +76,7 @@ export class HostNamespace extends Construct {
     );
     this.resource = resource;
     this.reference = resource.nameReference;
+    this.tenancy = { memoryGiB: props.memoryGiB ?? DEFAULT_MEMORY_GIB, scheduling: this.scheduling(props.placement) };
 
     const neighbours = [{ podSelector: {} }];
     this.isolation = this.addNetworkPolicy(this, "isolation", {
@@ -137,6 +150,35 @@ export class HostNamespace extends Construct {
       namespace: this.reference,
       ...chartOf(this, objects),
     });
+  }
+
+  private scheduling({ nodeSelector = {}, tolerations, priorityClassName }: Placement = {}): Tenancy["scheduling"] {
+    return {
+      nodeSelector: { "kubernetes.io/os": "linux", ...textMap(nodeSelector) },
+      tolerations: tolerations?.map(({ key, value, effect }) => ({
+        key: text(key),
+        operator: value === undefined ? "Exists" : "Equal",
+        value: value && text(value),
+        effect,
+      })),
+      priorityClassName: priorityClassName === undefined ? this.ownPriorityClass() : text(priorityClassName),
+    };
+  }
+
+  /** All clusters have the same value, so none displaces another. A host that runs short evicts other pods first. */
+  private ownPriorityClass(): string {
+    return new KubernetesResource(
+      this,
+      "priority",
+      {
+        apiVersion: "scheduling.k8s.io/v1",
+        kind: "PriorityClass",
+        metadata: { name: this.name },
+        value: PRIORITY,
+        preemptionPolicy: "Never",
+      },
+      { provider: this.host.kubernetes },
+    ).nameReference;
   }
 }
 

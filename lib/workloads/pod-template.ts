@@ -2,7 +2,10 @@
 import type { IContainer, IPodTemplateSpec, IProbe, ITopologySpreadConstraint, IVolume } from "kubernetes-models/v1";
 import { expr, text } from "../core/terraform";
 import type { SecretOrConfigMap } from "../kubernetes/namespace";
+import { type Tenancy, heapLimit, memoryLimitMiB, memoryQuantity } from "./tenancy";
 
+/** The program of the stock Node image. Every other that runs on the host is in Go. */
+export const NODE = "/usr/local/bin/node";
 /** The user of distroless images. It is a number, so that the kubelet can tell that it is not root. */
 const USER = 65532;
 const REVISION = "virtual-clusters/revision";
@@ -27,8 +30,8 @@ export interface Container {
   /** Where each of the pod's volumes appears, by the volume's name. */
   readonly mounts?: Readonly<Record<string, string>>;
   readonly requests: { readonly cpu: string; readonly memory: string };
-  /** @default - none */
-  readonly memoryLimit?: string;
+  /** Its memory limit, as a part of the cluster's `controlPlaneMemoryGiB`. @default 1 / 8 */
+  readonly memoryShare?: number;
   readonly liveness?: HttpProbe;
   readonly readiness?: HttpProbe;
   /** For a binary with that file capability, which cannot start without it. */
@@ -59,6 +62,7 @@ export function isSecretOrConfigMap(volume: Volume): volume is SecretOrConfigMap
 
 export function podTemplate(
   pod: Pod,
+  tenancy: Tenancy,
   labels: Record<string, string>,
   serviceAccountName?: string,
 ): Required<IPodTemplateSpec> {
@@ -69,7 +73,7 @@ export function podTemplate(
   const revision = revisions.length > 0 && { [REVISION]: expr`sha1(join("", ${revisions}))` };
   const writable = new Set(volumes.filter(([, volume]) => "emptyDir" in volume).map(([name]) => name));
   const container = (it: Container): IContainer =>
-    containerSpec(it, (volume) => volume in (pod.volumes ?? {}) && !writable.has(volume));
+    containerSpec(it, tenancy, (volume) => volume in (pod.volumes ?? {}) && !writable.has(volume));
   return {
     metadata: { labels, annotations: { ...pod.annotations, ...revision } },
     spec: {
@@ -77,7 +81,7 @@ export function podTemplate(
       automountServiceAccountToken: pod.hostToken ?? false,
       enableServiceLinks: false,
       terminationGracePeriodSeconds: pod.terminationGraceSeconds,
-      nodeSelector: { "kubernetes.io/os": "linux" },
+      ...tenancy.scheduling,
       affinity: pod.zones && {
         nodeAffinity: {
           requiredDuringSchedulingIgnoredDuringExecution: {
@@ -123,13 +127,18 @@ function source({ kind, name, keys, optional }: SecretOrConfigMap): Omit<IVolume
     : { configMap: { name, items, optional } };
 }
 
-function containerSpec(container: Container, isReadOnly: (volume: string) => boolean): IContainer {
-  const { liveness, readiness, memoryLimit } = container;
+function containerSpec(container: Container, tenancy: Tenancy, isReadOnly: (volume: string) => boolean): IContainer {
+  const { liveness, readiness, requests, memoryShare = 1 / 8 } = container;
+  const limit = memoryLimitMiB(tenancy, memoryShare, requests.memory);
+  const env: Container["env"] = {
+    ...heapLimit(container.command[0] === NODE ? "node" : "go", limit),
+    ...container.env,
+  };
   return {
     name: container.name,
     image: text(container.image),
     command: container.command.map(text),
-    env: Object.entries(container.env ?? {}).map(([name, value]) =>
+    env: Object.entries(env).map(([name, value]) =>
       typeof value === "string"
         ? { name, value: text(value) }
         : { name, valueFrom: { fieldRef: { fieldPath: value.field } } },
@@ -140,7 +149,7 @@ function containerSpec(container: Container, isReadOnly: (volume: string) => boo
       mountPath,
       readOnly: isReadOnly(name),
     })),
-    resources: { requests: container.requests, limits: memoryLimit ? { memory: memoryLimit } : undefined },
+    resources: { requests, limits: { memory: memoryQuantity(limit) } },
     // Five minutes to start, asked every second so that a quick start is seen at once.
     startupProbe: liveness && probe(liveness, { periodSeconds: 1, failureThreshold: 300 }),
     livenessProbe: liveness && probe(liveness, { periodSeconds: 10, failureThreshold: 8 }),

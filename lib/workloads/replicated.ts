@@ -1,10 +1,8 @@
 /** Workloads that keep running. Terraform waits until their pods are ready. */
 import type { Construct } from "constructs";
 import type { IDeploymentSpec, IStatefulSetSpec } from "kubernetes-models/apps/v1";
-import type { IPersistentVolumeClaimSpec } from "kubernetes-models/v1";
 import { RESTARTED_AT, STARTED_WITH } from "../contracts/certificates";
 import type { KubernetesResource, ResourceOptions } from "../kubernetes/resource";
-import type { HostNamespace } from "./host-namespace";
 import { Workload, type WorkloadProps } from "./workload";
 
 const SET_BY_OTHERS = [
@@ -31,6 +29,7 @@ export class Deployment extends Workload {
     const { namespace, name, replicas = 1, waitForRollout } = props;
     super(scope, id, { spread: replicas > 1 ? "preferred" : undefined, ...props });
     limitDisruption(this, props);
+    namespace.replicas[name] = replicas;
     const spec: IDeploymentSpec = {
       replicas,
       revisionHistoryLimit: 2,
@@ -54,7 +53,7 @@ export interface StatefulSetProps extends ReplicatedProps {
   readonly storageGiB: number;
 }
 
-/** Needs a headless Service of its own name. */
+/** Needs a headless Service of its own name. It starts with one pod, and leaves it to the keeper to reach `replicas`. */
 export class StatefulSet extends Workload {
   public readonly resource: KubernetesResource;
 
@@ -63,13 +62,22 @@ export class StatefulSet extends Workload {
     // A volume keeps its pod in the zone where it first ran, so a bad choice would never mend.
     super(scope, id, { spread: replicas > 1 ? "required" : undefined, ...props });
     limitDisruption(this, props);
+    namespace.replicas[name] = replicas;
     const spec: IStatefulSetSpec = {
-      replicas,
       serviceName: name,
       podManagementPolicy: "Parallel",
       selector: { matchLabels: this.labels },
       template: this.template,
-      volumeClaimTemplates: [{ metadata: { name: "data" }, spec: claimSpec(namespace, props.storageGiB) }],
+      volumeClaimTemplates: [
+        {
+          metadata: { name: "data" },
+          spec: {
+            accessModes: ["ReadWriteOnce"],
+            storageClassName: namespace.host.storageClass,
+            resources: { requests: { storage: `${props.storageGiB}Gi` } },
+          },
+        },
+      ],
     };
     // Kubernetes takes no change to the claims' template.
     const ignoreChanges = [...SET_BY_OTHERS, "spec[0].volume_claim_template"];
@@ -80,14 +88,6 @@ export class StatefulSet extends Workload {
       { dependsOn: this.dependsOn, timeouts, lifecycle: { ignoreChanges } },
     );
   }
-}
-
-export function claimSpec({ host }: HostNamespace, storageGiB: number): IPersistentVolumeClaimSpec {
-  return {
-    accessModes: ["ReadWriteOnce"],
-    storageClassName: host.storageClass,
-    resources: { requests: { storage: `${storageGiB}Gi` } },
-  };
 }
 
 /** A lone pod gets no budget, which would either mean nothing or keep the host from ever draining its node. */

@@ -1,7 +1,6 @@
 import type { ITerraformDependable } from "cdktf";
 import { Construct } from "constructs";
 import type { IPodTemplateSpec } from "kubernetes-models/v1";
-import { dependOn } from "../core/ordering";
 import type { Role } from "../identity/role";
 import type { KubernetesResource } from "../kubernetes/resource";
 import { type AwsIdentity, awsIdentity } from "./aws-identity";
@@ -31,13 +30,12 @@ export abstract class Workload extends Construct {
   protected readonly template: Required<IPodTemplateSpec>;
   /** All that the pods need first. */
   protected readonly dependsOn: ITerraformDependable[];
-  private pod: Pod;
 
   constructor(scope: Construct, id: string, props: WorkloadProps) {
     super(scope, id);
     const { namespace, name } = props;
     this.labels = podLabels(name);
-    this.pod = props;
+    let pod: Pod = props;
     this.dependsOn = [namespace.isolation, ...(props.dependsOn ?? [])];
     if (props.aws || props.hostToken) {
       this.serviceAccountName = namespace.add(this, "account", {
@@ -49,26 +47,18 @@ export abstract class Workload extends Construct {
     }
     if (props.aws) {
       const { env, folder, volume, egress, ready } = (this.identity = awsIdentity(this, namespace, name));
-      this.pod = withVolume(this.pod, "aws", folder, volume, env);
+      pod = withVolume(pod, "aws", folder, volume, env);
       const policy = { podSelector: { matchLabels: this.labels }, policyTypes: ["Egress" as const], egress };
       this.dependsOn.push(...ready, namespace.addNetworkPolicy(this, `${name}-aws`, policy));
     }
-    this.template = podTemplate(this.pod, this.labels, this.serviceAccountName);
-    this.dependsOn.push(...makers(this.pod.volumes));
+    this.template = podTemplate(pod, namespace.tenancy, this.labels, this.serviceAccountName);
+    this.dependsOn.push(...makers(pod.volumes));
   }
 
   /** The pods' IAM role. Only a workload made with `aws` has one. */
   public get role(): Role {
     if (!this.identity) throw new Error(`${this.node.path} was made without aws, so it has no role.`);
     return this.identity.role;
-  }
-
-  /** Runs one more container, with the volumes that it needs, before the pod's own. */
-  public addInitContainer(container: Container, volumes: Pod["volumes"]): void {
-    const initContainers = [...(this.pod.initContainers ?? []), container];
-    this.pod = { ...this.pod, volumes: { ...this.pod.volumes, ...volumes }, initContainers };
-    Object.assign(this.template, podTemplate(this.pod, this.labels, this.serviceAccountName));
-    dependOn(this.resource, makers(volumes));
   }
 }
 

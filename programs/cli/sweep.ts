@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { AutoScalingClient } from "@aws-sdk/client-auto-scaling";
 import { EC2Client, TerminateInstancesCommand } from "@aws-sdk/client-ec2";
 import { AUTO_NODE } from "../../lib/contracts/tags";
@@ -6,15 +5,11 @@ import { tagOf } from "../shared/aws";
 import { messageOf } from "../shared/failures";
 import { clusterGroups } from "../shared/nodes";
 import { isClosed } from "../shared/teardown/admission";
-import { type Leftover, describeLeftover } from "../shared/teardown/leftover";
+import { type Leftover, describeLeftover, removePatiently } from "../shared/teardown/leftover";
 import { findLeftovers } from "../shared/teardown/leftovers";
 import { Cluster, NoSuchCluster } from "./cluster";
 import type { ClusterOptions } from "./commands/cluster-options";
 import { table } from "./table";
-
-/** A deleted load balancer holds its security group for some minutes. */
-const RELEASE_MS = 10 * 60_000;
-const STILL_HELD = /^(DependencyViolation|ResourceInUse|VolumeInUse|IncorrectState)/;
 
 export interface SweepOptions extends ClusterOptions {
   readonly delete?: boolean;
@@ -31,13 +26,12 @@ export async function runSweep(name: string, options: SweepOptions): Promise<num
   const cluster = await Cluster.find(name, options);
   if (options.delete) await requireOutOfService(cluster, options);
   const leftovers = [...(await autoNodes(cluster)), ...(await findLeftovers((it) => cluster.aws(it), cluster.name))];
-  const deadline = Date.now() + RELEASE_MS;
   const findings: Finding[] = [];
   for (const leftover of leftovers) {
     const { kind, id, madeFor, keptBecause } = leftover;
     const found = { kind, id, madeFor };
     if (keptBecause) findings.push({ ...found, outcome: "kept", reason: keptBecause });
-    else if (options.delete) findings.push({ ...found, ...(await remove(leftover, deadline)) });
+    else if (options.delete) findings.push({ ...found, ...(await remove(leftover)) });
     else findings.push({ ...found, outcome: "left" });
   }
 
@@ -82,15 +76,9 @@ async function autoNodes(cluster: Cluster): Promise<Leftover[]> {
     }));
 }
 
-async function remove(leftover: Leftover, deadline: number): Promise<Pick<Finding, "outcome" | "reason">> {
-  for (let tries = 0; ; tries++) {
-    const error = await leftover.remove().then(
-      () => undefined,
-      (failure: Error) => failure,
-    );
-    if (!error || /NotFound/.test(error.name)) return { outcome: "deleted" };
-    if (!STILL_HELD.test(error.name) || Date.now() > deadline) return { outcome: "failed", reason: messageOf(error) };
-    if (tries === 0) console.error(`Waiting for AWS to let go of ${describeLeftover(leftover)}.`);
-    await sleep(5000);
-  }
+function remove(leftover: Leftover): Promise<Pick<Finding, "outcome" | "reason">> {
+  return removePatiently(leftover).then(
+    () => ({ outcome: "deleted" }),
+    (error: unknown) => ({ outcome: "failed", reason: messageOf(error) }),
+  );
 }

@@ -1,4 +1,7 @@
+import type { ChoreName } from "../../lib/contracts/keeper-settings";
+import type { Finding } from "../shared/finding";
 import type { KubeApi } from "../shared/kube-api";
+import type { AwsClients } from "../shared/node-account";
 
 export interface ChoreState {
   /** Whether a round has succeeded since the process began. */
@@ -7,7 +10,7 @@ export interface ChoreState {
   problem?: string;
   /** When an unbroken run of refusals began, in milliseconds. */
   refusedSince?: number;
-  facts?: object;
+  findings?: readonly Finding[];
 }
 
 export interface ChoreContext {
@@ -16,11 +19,15 @@ export interface ChoreContext {
   readonly api: KubeApi;
   /** The host's API, where the keeper may touch only its own objects. */
   readonly host: KubeApi;
+  /** For the account and region of the nodes. */
+  readonly aws: AwsClients;
   /** Of every chore that is on, by name. */
   readonly states: ReadonlyMap<string, Readonly<ChoreState>>;
   log(message: string): void;
   /** Replaces what `virtual-clusters status` learns from this chore. Nothing in it may be secret. */
-  report(facts: object): void;
+  report(findings: readonly Finding[]): void;
+  /** Starts another chore's next round now, if it is waiting for one. */
+  wake(chore: ChoreName): void;
 }
 
 /**

@@ -1,14 +1,15 @@
 import { readFileSync } from "node:fs";
-import { createServer } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { KeeperCommands } from "../../lib/contracts/keeper-commands";
 import type { ChoreName, KeeperSettings } from "../../lib/contracts/keeper-settings";
 import { adminApi, hostApi } from "../shared/connections";
-import { PermanentError, messageOf } from "../shared/failures";
+import { ExcusedError, PermanentError, messageOf } from "../shared/failures";
+import { nodeAccountClients } from "../shared/node-account";
 import type { Chore, ChoreContext, ChoreState, Round } from "./chore";
 import { CHORES } from "./chores";
+import { serve } from "./server";
 
-const LONGEST_RETRY_SECONDS = 30;
+const LONGEST_RETRY_SECONDS = 20;
 
 /** Runs each chore on its own, for ever, so that one that fails holds up no other. */
 export async function keep({ settingsFile }: KeeperCommands["keep"]): Promise<void> {
@@ -17,22 +18,39 @@ export async function keep({ settingsFile }: KeeperCommands["keep"]): Promise<vo
   const states = new Map(
     (Object.keys(chores) as ChoreName[]).map((name) => [name, { succeeded: false } as ChoreState]),
   );
-  serveReadiness(states, settings.listen);
-  const shared = { clusterName, states, api: adminApi(admin), host: hostApi(settings.hostTokenFolder) };
+  const alarms = new Map<ChoreName, AbortController>();
+  const shared = {
+    clusterName,
+    states,
+    api: adminApi(admin),
+    host: hostApi(settings.hostTokenFolder),
+    aws: nodeAccountClients(settings.nodeAccount),
+    wake: (name: ChoreName) => alarms.get(name)?.abort(),
+  };
+  serve(shared, settings.listen);
   await Promise.all(
     [...states].map(([name, state]) => {
       const context: ChoreContext = {
         ...shared,
         log: (message) => console.log(`${name}: ${message}`),
-        report: (facts) => void (state.facts = facts),
+        report: (findings) => void (state.findings = findings),
       };
       const chore = CHORES[name] as Chore<unknown>;
-      return repeat(chore(chores[name], context), state, context.log);
+      return repeat(chore(chores[name], context), state, context.log, async (seconds) => {
+        const alarm = new AbortController();
+        alarms.set(name, alarm);
+        await sleep(seconds * 1000, undefined, alarm).catch(() => undefined);
+      });
     }),
   );
 }
 
-async function repeat(round: Round, state: ChoreState, log: ChoreContext["log"]): Promise<never> {
+async function repeat(
+  round: Round,
+  state: ChoreState,
+  log: ChoreContext["log"],
+  rest: (seconds: number) => Promise<void>,
+): Promise<never> {
   for (let failures = 0; ;) {
     let seconds: number;
     try {
@@ -44,17 +62,10 @@ async function repeat(round: Round, state: ChoreState, log: ChoreContext["log"])
       const problem = messageOf(error);
       if (problem !== state.problem) log(`failed, and will try again: ${problem}`);
       state.problem = problem;
+      state.succeeded ||= error instanceof ExcusedError;
       state.refusedSince = error instanceof PermanentError ? (state.refusedSince ?? Date.now()) : undefined;
       seconds = Math.min(0.5 * 1.5 ** failures++, LONGEST_RETRY_SECONDS);
     }
-    await sleep(seconds * 1000);
+    await rest(seconds);
   }
-}
-
-function serveReadiness(states: ReadonlyMap<string, ChoreState>, address: KeeperSettings["listen"]): void {
-  createServer((_, response) => {
-    const waiting = [...states].filter(([, state]) => !state.succeeded);
-    response.writeHead(waiting.length > 0 ? 503 : 200);
-    response.end(waiting.map(([name, state]) => `${name}: ${state.problem ?? "not done yet"}\n`).join(""));
-  }).listen(address);
 }

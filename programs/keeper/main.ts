@@ -1,10 +1,11 @@
 import type { KeeperCommand, KeeperCommands } from "../../lib/contracts/keeper-commands";
 import { messageOf } from "../shared/failures";
-import { etcdSnapshots, prepareEtcd } from "./backup/etcd-snapshots";
+import { etcdSnapshots } from "./backup/etcd-snapshots";
 import { vclusterSnapshots } from "./backup/vcluster-snapshots";
 import { awaitRollout } from "./chores/rollout";
 import { keep } from "./keep";
 import { awaitNodes, followNodes } from "./nodes-vpc";
+import { removeBalancers } from "./teardown/remove-balancers";
 import { teardown } from "./teardown/teardown";
 
 // Behind an `import()`, esbuild would keep every command of each AWS client: a megabyte more to ship and to hold.
@@ -14,7 +15,7 @@ const COMMANDS: { readonly [Command in KeeperCommand]: (input: KeeperCommands[Co
   teardown,
   "await-nodes": awaitNodes,
   "follow-nodes": followNodes,
-  "prepare-etcd": prepareEtcd,
+  "remove-balancers": removeBalancers,
   "etcd-snapshots": etcdSnapshots,
   "vcluster-snapshots": vclusterSnapshots,
 };

@@ -1,6 +1,9 @@
 /** A failure that waiting is unlikely to mend, such as an object that the API refuses. */
 export class PermanentError extends Error {}
 
+/** A failure that the cluster's tenant has caused, or alone can mend. `status` shows it, and no deploy waits for it. */
+export class ExcusedError extends Error {}
+
 export function messageOf(error: unknown): string {
   // Node reports a name whose addresses all refuse as an AggregateError with no message.
   if (error instanceof AggregateError) return error.errors.map(messageOf).join("; ");

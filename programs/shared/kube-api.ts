@@ -28,6 +28,7 @@ export interface LiveObject {
     readonly labels?: Readonly<Record<string, string>>;
     readonly annotations?: Readonly<Record<string, string>>;
     readonly managedFields?: readonly { readonly manager: string }[];
+    readonly finalizers?: readonly string[];
     readonly ownerReferences?: readonly { readonly kind: string }[];
   };
 }
@@ -52,7 +53,15 @@ export function hasStatus(error: unknown, ...statuses: number[]): error is ApiEr
 
 /** The few calls that the keeper and the command make. The official client is larger than a ConfigMap. */
 export class KubeApi {
-  constructor(public readonly connection: () => Connection) {}
+  constructor(
+    public readonly connection: () => Connection,
+    private readonly timeoutMs = TIMEOUT_MS,
+  ) {}
+
+  /** The same API, for checks that should not wait long. */
+  public get impatient(): KubeApi {
+    return new KubeApi(this.connection, 10_000);
+  }
 
   /** Gives `undefined` for what does not exist. */
   public get<T = LiveObject>(path: string): Promise<T | undefined> {
@@ -94,7 +103,25 @@ export class KubeApi {
     return JSON.parse(await this.text(method, path, body, type)) as T;
   }
 
-  public async text(method: string, path: string, body?: object, type = "application/json"): Promise<string> {
+  /** Lists a collection. `changed` ends at its next change, or after some seconds without one. */
+  public async listAndWatch<T>(path: string): Promise<{ items: T[]; changed: () => Promise<void> }> {
+    const { items, metadata } = await this.send<{ items: T[]; metadata: { resourceVersion: string } }>("GET", path);
+    const changed = async (): Promise<void> => {
+      const events = await this.open(
+        "GET",
+        `${path}?watch=1&timeoutSeconds=20&resourceVersion=${metadata.resourceVersion}`,
+      );
+      await events[Symbol.asyncIterator]().next();
+      events.destroy();
+    };
+    return { items, changed };
+  }
+
+  public async text(method: string, path: string, body?: object, type?: string): Promise<string> {
+    return text(await this.open(method, path, body, type));
+  }
+
+  private async open(method: string, path: string, body?: object, type = "application/json"): Promise<IncomingMessage> {
     const { server, token, ...tls } = this.connection();
     // An apply is parsed as YAML, which refuses or folds these characters unless they are escaped.
     const payload = Buffer.from(
@@ -107,14 +134,14 @@ export class KubeApi {
       "user-agent": "virtual-clusters",
       ...(token && { authorization: `Bearer ${token}` }),
     };
-    const call = request(server + path, { ...tls, ...TRUST, method, headers, timeout: TIMEOUT_MS });
-    call.on("timeout", () => call.destroy(new Error(`${server} did not answer in ${TIMEOUT_MS / 1000} s`)));
+    const call = request(server + path, { ...tls, ...TRUST, method, headers, timeout: this.timeoutMs });
+    call.on("timeout", () => call.destroy(new Error(`${server} did not answer in ${this.timeoutMs / 1000} s`)));
     // Once there is a response, reading it reports the failure.
     call.on("error", () => {});
     const [response] = (await once(call.end(payload), "response")) as [IncomingMessage];
-    const content = await text(response);
     const { statusCode = 500 } = response;
-    if (statusCode < 300) return content;
+    if (statusCode < 300) return response;
+    const content = await text(response);
     const isStatus = response.headers["content-type"]?.startsWith("application/json");
     throw new ApiError(statusCode, isStatus ? (JSON.parse(content) as Error).message : content.trim());
   }

@@ -8,9 +8,10 @@ export type AwsClients = <T>(Client: new (config: object) => T) => T;
 /** The nodes are in another account, whose owner has not let us in, or not any more. */
 export class NoAccess extends Error {}
 
-export function nodeAccountClients({ region, roleArn }: NodeAccount): AwsClients {
-  const credentials = roleArn === undefined ? undefined : assume(new STSClient(awsConfig(region)), roleArn);
-  return (Client) => new Client({ ...awsConfig(region), credentials });
+export function nodeAccountClients({ region, roleArn }: NodeAccount, profile?: string): AwsClients {
+  const config = { ...awsConfig(region), profile };
+  const credentials = roleArn === undefined ? undefined : assume(new STSClient(config), roleArn);
+  return (Client) => new Client({ ...config, credentials });
 }
 
 /** For work that there is none of while the other account is closed. */

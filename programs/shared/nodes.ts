@@ -5,6 +5,7 @@ import {
   type Instance,
   paginateDescribeAutoScalingGroups,
 } from "@aws-sdk/client-auto-scaling";
+import { DescribeInstancesCommand, type EC2Client, type Instance as Ec2Instance } from "@aws-sdk/client-ec2";
 import { CLUSTER_TAG } from "../../lib/contracts/tags";
 import { allPages, tagFilter } from "./aws";
 import type { KubeApi, LiveObject } from "./kube-api";
@@ -20,11 +21,25 @@ interface Condition {
 
 export interface Node extends LiveObject {
   readonly spec: { readonly providerID?: string; readonly unschedulable?: boolean };
-  readonly status: { readonly conditions?: readonly Condition[]; readonly volumesInUse?: readonly string[] };
+  readonly status: {
+    readonly conditions?: readonly Condition[];
+    readonly volumesInUse?: readonly string[];
+    readonly addresses?: readonly { readonly address: string }[];
+    readonly nodeInfo: { readonly kubeletVersion: string };
+  };
 }
 
 export function readiness(node: Node): Condition | undefined {
   return node.status.conditions?.find(({ type }) => type === "Ready");
+}
+
+export function isReady(node: Node): boolean {
+  return readiness(node)?.status === "True";
+}
+
+/** Whether its kubelet has stopped reporting. */
+export function isSilent(node: Node): boolean {
+  return readiness(node)?.status === "Unknown";
 }
 
 export async function nodesByInstance(api: KubeApi): Promise<Map<string, Node>> {
@@ -42,4 +57,14 @@ export function versionsBehind(group: AutoScalingGroup, { LaunchTemplate: launch
 export function clusterGroups(client: AutoScalingClient, clusterName: string): Promise<AutoScalingGroup[]> {
   const pages = paginateDescribeAutoScalingGroups({ client }, { Filters: [tagFilter(CLUSTER_TAG, clusterName)] });
   return allPages(pages, (page) => page.AutoScalingGroups);
+}
+
+/** One instance, if it is the cluster's. Unlike a list of ids, a filter does not fail for one that EC2 does not know. */
+export async function clusterInstance(
+  ec2: EC2Client,
+  clusterName: string,
+  id: string,
+): Promise<Ec2Instance | undefined> {
+  const Filters = [{ Name: "instance-id", Values: [id] }, tagFilter(CLUSTER_TAG, clusterName)];
+  return (await ec2.send(new DescribeInstancesCommand({ Filters }))).Reservations?.[0]?.Instances?.[0];
 }

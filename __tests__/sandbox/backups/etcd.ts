@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
-import { EtcdClient } from "../../../programs/keeper/backup/etcd-client";
+import { EtcdClient } from "../../../programs/shared/etcd/client";
 import { type ClusterFacts, save } from "../../../programs/keeper/backup/save";
 import { Processes, freePort, run } from "../../../programs/sandbox/processes";
 import { toolPath } from "../../support/sandbox";
@@ -31,9 +31,9 @@ export async function startEtcd({ size = 1, prepare = (_folder: string): unknown
     })),
   );
   const connect = (url: string) => EtcdClient.connect([url], { rejectUnauthorized: false });
+  for (const { folder } of members) prepare(folder);
   const start = async () => {
     const servers = members.map(({ name, folder, url, plainUrl, peerUrl }) => {
-      prepare(folder);
       const flags = [
         `--name=${name}`,
         `--data-dir=${folder}`,

@@ -16,8 +16,9 @@ const NEEDS = {
   nested: {
     etcd: ["an etcd peer"],
     "api-server": ["etcd", "the API", "the tunnel", "a webhook on the internet"],
-    ...each(["controller-manager", "scheduler", "csr-approver", "konnectivity"], ["the API"]),
+    ...each(["controller-manager", "scheduler", "konnectivity"], ["the API"]),
     ...each([...KEEPERS, ...CONTROLLERS], ["the API", ...AWS]),
+    keeper: ["the API", "etcd", ...AWS],
     ...each(["backup", "restore"], ["etcd", ...AWS]),
     renewals: ["the host's API"],
   },
@@ -114,6 +115,7 @@ export function describePodFlows(sandbox: TestSandbox, names: () => Record<Engin
       ["Prometheus", "nested", "controller-manager", 10257, PASSES],
       ["Prometheus", "nested", "scheduler", 10259, PASSES],
       ["Prometheus", "nested", "etcd", 2381, PASSES],
+      ["Prometheus", "nested", "keeper", 8080, PASSES],
       ["Prometheus", "vcluster", "vcluster", 8443, STOPS],
     ])("%s to the %s engine's %s on %d: %j", (source, engine, workload, port, verdict) => {
       const from = {

@@ -14,13 +14,14 @@ import { encryptionConfig } from "./encryption";
 import type { Etcd } from "./etcd";
 import { egressSelector } from "./konnectivity-server";
 import { API_SERVER, API_SERVER_PORT, KUBELET_CLIENT_USER, folder, mounts, tls } from "./layout";
+import { AUTHORIZATION_FILE, sealingFiles } from "./sealed-policy";
 import { webhookEgress } from "./webhook-egress";
 
 const PROXY_CLIENT_USER = "front-proxy-client";
 
 export interface ApiServerProps extends Pick<
   ControlPlaneSettings,
-  "namespace" | "endpoint" | "serviceCidr" | "authentication"
+  "namespace" | "endpoint" | "serviceCidr" | "authentication" | "sealedPolicy"
 > {
   readonly image: string;
   readonly replicas: number;
@@ -65,6 +66,7 @@ export class ApiServer extends Construct {
       settings: namespace.addConfigMap(this, API_SERVER, {
         "egress.json": json(egressSelector(namespace, tls("serving").ca, tls("proxy"))),
         ...(props.auditPolicy && { "audit.json": json(props.auditPolicy) }),
+        ...(props.sealedPolicy && sealingFiles(props.sealedPolicy, folder("settings"))),
       }),
     };
     const apiServer: Container = {
@@ -74,6 +76,7 @@ export class ApiServer extends Construct {
       ports: { api: API_SERVER_PORT },
       mounts: mounts(...Object.keys(volumes)),
       requests: props.requests ?? { cpu: "250m", memory: "512Mi" },
+      memoryShare: 1,
       // A restart does not cure etcd, and would end every watch.
       liveness: { port: API_SERVER_PORT, scheme: "HTTPS", path: "/livez?exclude=etcd" },
       readiness: { port: API_SERVER_PORT, scheme: "HTTPS", path: "/readyz" },
@@ -138,7 +141,10 @@ function commandLine(props: ApiServerProps): string[] {
   ];
 }
 
-function apiServerFlags({ etcd, serviceCidr, auditPolicy }: ApiServerProps): Parameters<typeof flags>[0] {
+function apiServerFlags(props: ApiServerProps): Parameters<typeof flags>[0] {
+  const { etcd, serviceCidr, auditPolicy, sealedPolicy, extraFlags = {} } = props;
+  // The API server takes the file or the flags, never both.
+  const isSealed = sealedPolicy && !Object.keys(extraFlags).some((flag) => flag.startsWith("authorization-"));
   return {
     "secure-port": API_SERVER_PORT,
     "tls-cert-file": tls("serving").certificate,
@@ -156,7 +162,9 @@ function apiServerFlags({ etcd, serviceCidr, auditPolicy }: ApiServerProps): Par
 
     "client-ca-file": tls("serving").ca,
     "enable-bootstrap-token-auth": true,
-    "authorization-mode": "Node,RBAC",
+    ...(isSealed
+      ? { "authorization-config": `${folder("settings")}/${AUTHORIZATION_FILE}` }
+      : { "authorization-mode": "Node,RBAC" }),
     "enable-admission-plugins": "NodeRestriction",
     "allow-privileged": true,
     "service-account-key-file": tls("signing").certificate,

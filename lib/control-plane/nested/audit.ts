@@ -1,3 +1,5 @@
+import { KEEPER_USER, REPORT_COPY } from "../../contracts/keeper-settings";
+
 const READS = ["get", "list", "watch"];
 
 /** Who did what to which object, and never an object's content. The control plane's own chatter is left out. */
@@ -20,7 +22,13 @@ export const DEFAULT_AUDIT_POLICY = {
     {
       level: "None",
       verbs: READS,
-      users: ["system:apiserver", "system:kube-controller-manager", "system:kube-scheduler"],
+      users: ["system:apiserver", "system:kube-controller-manager", "system:kube-scheduler", KEEPER_USER],
+    },
+    // Its report, four times a minute.
+    {
+      level: "None",
+      users: [KEEPER_USER],
+      resources: [{ group: "", resources: ["configmaps"], resourceNames: [REPORT_COPY] }],
     },
     {
       level: "Metadata",

@@ -7,7 +7,7 @@ import { Deployment } from "../../workloads/replicated";
 import type { ControlPlaneSettings } from "../types";
 import { type ApiClients, CLIENT_VOLUMES, KUBECONFIG } from "./api-client";
 import type { ApiServer } from "./api-server";
-import { CONTROLLER_PORTS, CSR_APPROVER_USER, folder, mounts, tls } from "./layout";
+import { CONTROLLER_PORTS, folder, mounts, tls } from "./layout";
 
 export interface ComponentProps extends Pick<ControlPlaneSettings, "namespace" | "images" | "podCidr" | "serviceCidr"> {
   readonly replicas: number;
@@ -16,7 +16,7 @@ export interface ComponentProps extends Pick<ControlPlaneSettings, "namespace" |
   readonly apiServer: ApiServer;
 }
 
-interface Component extends Pick<Container, "name" | "image" | "command" | "ports" | "requests"> {
+interface Component extends Pick<Container, "name" | "image" | "command" | "ports" | "requests" | "memoryShare"> {
   readonly user: string;
   readonly health: HttpProbe;
   readonly volumes?: Record<string, Volume>;
@@ -57,6 +57,7 @@ export function controllerManager(scope: Construct, props: ComponentProps): Depl
     ],
     volumes: { authority, signing: pki.serviceAccountKey(), plugins: { emptyDir: {} } },
     requests: { cpu: "50m", memory: "128Mi" },
+    memoryShare: 1 / 2,
   });
 }
 
@@ -66,31 +67,11 @@ export function scheduler(scope: Construct, props: ComponentProps): Deployment {
     image: props.images.scheduler,
     command: ["/usr/local/bin/kube-scheduler", ...flags(COMPONENT_FLAGS)],
     requests: { cpu: "20m", memory: "64Mi" },
+    memoryShare: 1 / 4,
   });
 }
 
-/** Approves kubelets' serving certificates, which nothing in Kubernetes does. */
-export function csrApprover(scope: Construct, props: ComponentProps): Deployment {
-  return controller(scope, props, {
-    name: "csr-approver",
-    user: CSR_APPROVER_USER,
-    image: props.images.csrApprover,
-    command: [
-      "/ko-app/kubelet-csr-approver",
-      ...flags({
-        kubeconfig: KUBECONFIG,
-        // Nodes' names resolve only in their own network, and an EC2 node has up to three beside its instance id.
-        "bypass-dns-resolution": true,
-        "bypass-hostname-check": true,
-        "allowed-dns-names": 4,
-      }),
-    ],
-    requests: { cpu: "5m", memory: "32Mi" },
-    health: { port: 8081, path: "/healthz" },
-  });
-}
-
-/** What Kubernetes' own two have in common. Each elects a leader among its pods. */
+/** What the two have in common. Each elects a leader among its pods. */
 function component(
   name: keyof typeof CONTROLLER_PORTS,
   props: ComponentProps,

@@ -1,103 +1,150 @@
 import { Construct } from "constructs";
-import { expr } from "../../core/terraform";
+import { ETCD, type EtcdAccess, HISTORY_CONFIG_MAP, type MemberSettings } from "../../contracts/etcd";
+import { json, numberExpr } from "../../core/terraform";
 import type { SecretOrConfigMap } from "../../kubernetes/namespace";
+import { APPLY, rule } from "../../kubernetes/rbac";
 import type { IPki } from "../../pki/types";
-import { flags } from "../../workloads/flags";
-import type { HostNamespace } from "../../workloads/host-namespace";
+import { type Container, NODE } from "../../workloads/pod-template";
 import { StatefulSet } from "../../workloads/replicated";
+import { smallProgram } from "../../workloads/small-program";
 import { podLabels } from "../../workloads/workload";
-import { etcdVolumes } from "./etcd-volumes";
-import { ETCD as NAME, ETCD_PORTS as PORTS, mounts, tls } from "./layout";
+import type { ControlPlaneSettings, Upkeep } from "../types";
+import { guardEtcdVolumes } from "./etcd-volumes";
+import { ETCD_PORTS as PORTS, folder, mounts, tls } from "./layout";
 
-export const DATA = "/var/lib/etcd";
+const VOLUME = "/var/lib/etcd";
+/** Below the volume's root, which holds lost+found. */
+const DATA = `${VOLUME}/data`;
+/** Among the data, so that an etcd whose data vanishes under it cannot start again empty. */
+const CONFIG = `${DATA}/config.json`;
+const NAMES = [0, 1, 2].map((index) => `${ETCD}-${index}`);
 
-export interface EtcdProps {
-  readonly namespace: HostNamespace;
+export interface EtcdProps extends Pick<ControlPlaneSettings, "namespace" | "images" | "startsFromBackup"> {
   readonly pki: IPki;
-  readonly image: string;
   readonly members: number;
   readonly storageGiB: number;
 }
 
-/** etcd on a volume. It answers only to certificates of its own authority. */
+/** etcd on volumes. It answers only to certificates of its own authority. The keeper adds and removes its members. */
 export class Etcd extends Construct {
   public readonly workload: StatefulSet;
+  /** Those of the members that it should have. */
   public readonly clientUrls: string[];
   public readonly clientCertificate: SecretOrConfigMap;
+  /** For a pod that has the client's certificate as its volume `etcd`. */
+  public readonly access: EtcdAccess;
+  public readonly upkeep: Upkeep;
 
   constructor(scope: Construct, id: string, props: EtcdProps) {
     super(scope, id);
-    const { namespace, pki, storageGiB } = props;
-    const domain = namespace.serviceHost(NAME);
-    const members = Array.from({ length: props.members }, (_, index) => `${NAME}-${index}`);
-    const url = (member: string, port: number): string => `https://${member}.${domain}:${port}`;
-    this.clientUrls = members.map((member) => url(member, PORTS.client));
+    const { namespace, pki, images, storageGiB, members: count } = props;
+    const host = (member: string): string => `${member}.${namespace.serviceHost(ETCD)}`;
+    const members = NAMES.map((name) => ({
+      name,
+      clientUrl: `https://${host(name)}:${PORTS.client}`,
+      peerUrl: `https://${host(name)}:${PORTS.peer}`,
+    }));
+    this.clientUrls = members.slice(0, count).map(({ clientUrl }) => clientUrl);
     this.clientCertificate = pki.issue("etcd-client", { authority: "etcd", commonName: "client", usages: ["client"] });
+    this.access = { members, tls: tls("etcd") };
 
-    const service = namespace.addService(this, NAME, {
+    const service = namespace.addService(this, ETCD, {
       clusterIP: "None",
       // Members must find each other before any of them is ready.
       publishNotReadyAddresses: true,
-      selector: podLabels(NAME),
+      selector: podLabels(ETCD),
       ports: Object.entries(PORTS).map(([name, port]) => ({ name, port })),
     });
     const certificate = pki.issue("etcd-member", {
       authority: "etcd",
-      commonName: NAME,
+      commonName: ETCD,
       usages: ["server", "client"],
       // A member admits a peer only if one of these names resolves to its address, which a wildcard would not.
-      dnsNames: [...members.map((member) => `${member}.${domain}`), "localhost"],
+      dnsNames: [...NAMES.map(host), "localhost"],
       ipAddresses: ["127.0.0.1"],
     });
-    const files = tls("member");
-    const health = { port: PORTS.metrics };
+    // A quarter of the volume, up to the 8 GiB that etcd advises. The rest is for its log and for a copy.
+    const quotaBytes = numberExpr`min(${storageGiB}, 32) * ${2 ** 28}`;
+    const settings: MemberSettings = {
+      members,
+      tls: tls("member"),
+      dataFolder: DATA,
+      configFile: CONFIG,
+      historyFolder: folder("history"),
+      startsFromBackup: props.startsFromBackup,
+      config: commonConfig(quotaBytes),
+    };
 
     this.workload = new StatefulSet(this, "workload", {
       namespace,
-      name: NAME,
-      replicas: members.length,
+      name: ETCD,
+      replicas: count,
       storageGiB,
-      dependsOn: [service, ...etcdVolumes(this, namespace, members, storageGiB)],
-      // etcd reads its own certificate at each handshake, so only a new one of its CA needs a restart.
-      volumes: { member: { ...certificate, revision: certificate.authorityRevision } },
-      containers: [
-        {
-          name: NAME,
-          image: props.image,
-          env: { POD_NAME: { field: "metadata.name" } },
-          command: [
-            "/usr/local/bin/etcd",
-            ...flags({
-              name: "$(POD_NAME)",
-              // Below the volume's root, which holds lost+found.
-              "data-dir": `${DATA}/data`,
-              // A quarter of the volume, up to the 8 GiB that etcd advises. The rest is for its log and for a copy.
-              "quota-backend-bytes": expr`min(${storageGiB}, 32) * ${2 ** 28}`,
-              "listen-client-urls": `https://0.0.0.0:${PORTS.client}`,
-              "listen-peer-urls": `https://0.0.0.0:${PORTS.peer}`,
-              "listen-metrics-urls": `http://0.0.0.0:${PORTS.metrics}`,
-              "advertise-client-urls": url("$(POD_NAME)", PORTS.client),
-              "initial-advertise-peer-urls": url("$(POD_NAME)", PORTS.peer),
-              "initial-cluster": members.map((member) => `${member}=${url(member, PORTS.peer)}`),
-              "initial-cluster-token": namespace.name,
-              "client-cert-auth": true,
-              "cert-file": files.certificate,
-              "key-file": files.key,
-              "trusted-ca-file": files.ca,
-              "peer-client-cert-auth": true,
-              "peer-cert-file": files.certificate,
-              "peer-key-file": files.key,
-              "peer-trusted-ca-file": files.ca,
-            }),
-          ],
-          ports: PORTS,
-          mounts: { ...mounts("member"), data: DATA },
-          requests: { cpu: "100m", memory: "128Mi" },
-          // A member without quorum or space is not cured by a restart.
-          liveness: { ...health, path: "/health?serializable=true&exclude=NOSPACE" },
-          readiness: { ...health, path: "/health?exclude=NOSPACE" },
-        },
-      ],
+      dependsOn: [service, guardEtcdVolumes(this, namespace, NAMES, storageGiB)],
+      volumes: {
+        // etcd reads its own certificate at each handshake, so only a new one of its CA needs a restart.
+        member: { ...certificate, revision: certificate.authorityRevision },
+        // Each start reads it anew, so a new one restarts nothing.
+        program: { ...smallProgram(this, namespace, "etcd-member"), revision: undefined },
+        history: { kind: "ConfigMap", name: HISTORY_CONFIG_MAP, optional: true },
+      },
+      initContainers: [prepare(images.keeper, settings)],
+      containers: [member(images.etcd)],
     });
+    const claims = NAMES.map((name) => `data-${name}`);
+    this.upkeep = {
+      chores: { etcdMembers: { ...this.access, count, storageGiB }, etcdSpace: { ...this.access, quotaBytes } },
+      // The certificate is read anew for each round.
+      volumes: { etcd: { ...this.clientCertificate, revision: undefined } },
+      mounts: mounts("etcd"),
+      hostRules: [
+        rule("", ["configmaps"], APPLY, [HISTORY_CONFIG_MAP]),
+        rule("apps", ["statefulsets/scale"], ["get", "patch"], [ETCD]),
+        rule("", ["pods"], ["delete"], NAMES),
+        rule("", ["persistentvolumeclaims"], ["get", "patch", "delete"], claims),
+      ],
+    };
   }
+}
+
+function commonConfig(quotaBytes: number): object {
+  const { certificate, key, ca } = tls("member");
+  const security = { "client-cert-auth": true, "cert-file": certificate, "key-file": key, "trusted-ca-file": ca };
+  return {
+    "quota-backend-bytes": quotaBytes,
+    "listen-client-urls": `https://0.0.0.0:${PORTS.client}`,
+    "listen-peer-urls": `https://0.0.0.0:${PORTS.peer}`,
+    "listen-metrics-urls": `http://0.0.0.0:${PORTS.metrics}`,
+    "client-transport-security": security,
+    "peer-transport-security": security,
+    // The keeper and backups speak JSON. Unlike the flag, the file's setting is off by default.
+    "enable-grpc-gateway": true,
+  };
+}
+
+/** Decides whether and how the member starts, and writes its configuration. */
+function prepare(image: string, settings: MemberSettings): Container {
+  return {
+    name: "prepare",
+    image,
+    env: { POD_NAME: { field: "metadata.name" } },
+    command: [NODE, `${folder("program")}/main.js`, "$(POD_NAME)", json(settings)],
+    mounts: { ...mounts("member", "program", "history"), data: VOLUME },
+    requests: { cpu: "100m", memory: "64Mi" },
+  };
+}
+
+function member(image: string): Container {
+  return {
+    name: ETCD,
+    image,
+    command: ["/usr/local/bin/etcd", `--config-file=${CONFIG}`],
+    ports: PORTS,
+    mounts: { ...mounts("member"), data: VOLUME },
+    requests: { cpu: "100m", memory: "128Mi" },
+    memoryShare: 1 / 2,
+    // A member without quorum or space is not cured by a restart.
+    liveness: { port: PORTS.metrics, path: "/health?serializable=true&exclude=NOSPACE" },
+    readiness: { port: PORTS.metrics, path: "/health?exclude=NOSPACE" },
+  };
 }

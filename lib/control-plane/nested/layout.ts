@@ -2,12 +2,10 @@
 export const API_SERVER = "api-server";
 export const API_SERVER_PORT = 6443;
 export const CONTROLLER_PORTS = { "controller-manager": 10257, scheduler: 10259 };
-export const ETCD = "etcd";
 export const ETCD_PORTS = { client: 2379, peer: 2380, metrics: 2381 };
 export const KONNECTIVITY_PORT = 8132;
 export const KONNECTIVITY_AGENT = "konnectivity-agent";
 export const KONNECTIVITY_SERVER_USER = "system:konnectivity-server";
-export const CSR_APPROVER_USER = "virtual-clusters:csr-approver";
 export const KUBELET_CLIENT_USER = "kube-apiserver-kubelet-client";
 
 /** Where a container finds the Secret or ConfigMap that its pod has under a name. */

@@ -1,19 +1,22 @@
 import { Construct } from "constructs";
+import { ETCD } from "../../contracts/etcd";
+import { KEEPER, KEEPER_PORT } from "../../contracts/keeper-settings";
 import { refuse } from "../../core/errors";
-import { text } from "../../core/terraform";
+import { json, text } from "../../core/terraform";
 import { tcpPorts } from "../../kubernetes/network-policy";
 import type { IPki } from "../../pki/types";
 import type { HostNamespace } from "../../workloads/host-namespace";
-import { API_SERVER, API_SERVER_PORT, CONTROLLER_PORTS, ETCD, ETCD_PORTS } from "./layout";
+import { alertRules } from "./alert-rules";
+import { API_SERVER, API_SERVER_PORT, CONTROLLER_PORTS, ETCD_PORTS } from "./layout";
 import type { NestedOptions } from "./options";
 
 const NAME = "metrics";
 const NAME_LABEL = "app.kubernetes.io/name";
-const PORTS = { [API_SERVER]: API_SERVER_PORT, ...CONTROLLER_PORTS, [ETCD]: ETCD_PORTS.metrics };
+const PORTS = { [API_SERVER]: API_SERVER_PORT, ...CONTROLLER_PORTS, [ETCD]: ETCD_PORTS.metrics, [KEEPER]: KEEPER_PORT };
 
 type MetricsOptions = NonNullable<NestedOptions["metrics"]>;
 
-/** Lets a Prometheus on the host scrape the control plane, with a certificate that can read nothing else. */
+/** Lets a Prometheus on the host scrape the control plane and the keeper, with a certificate that can read nothing else. */
 export class Metrics extends Construct {
   constructor(scope: Construct, id: string, namespace: HostNamespace, pki: IPki, options: MetricsOptions) {
     super(scope, id);
@@ -37,6 +40,8 @@ export class Metrics extends Construct {
       organization: "system:monitoring",
       usages: ["client"],
     });
+    const rules = alertRules(namespace.name);
+    namespace.addConfigMap(this, "alert-rules", { "rules.yaml": json(rules) });
     if (!podMonitor) return;
 
     const client = { cert: { secret: { name, key: "tls.crt" } }, keySecret: { name, key: "tls.key" } };
@@ -53,6 +58,12 @@ export class Metrics extends Construct {
         kind: "PodMonitor",
         metadata: { name: "control-plane", labels: podMonitor.labels },
         spec: { selector: pods, jobLabel: NAME_LABEL, podMetricsEndpoints },
+      },
+      {
+        apiVersion: "monitoring.coreos.com/v1",
+        kind: "PrometheusRule",
+        metadata: { name: "control-plane", labels: podMonitor.labels },
+        spec: rules,
       },
     ]);
   }

@@ -8,11 +8,11 @@ import { userFlags } from "../../workloads/flags";
 import { adminAccess } from "../admin-access";
 import { createPki } from "../pki-host";
 import type { Snapshots } from "../snapshots";
-import type { AdminAccess, ControlPlaneSettings, IControlPlane } from "../types";
+import type { AdminAccess, ControlPlaneSettings, IControlPlane, Upkeep } from "../types";
 import { ApiClients, apiServerUrl } from "./api-client";
 import { ApiServer } from "./api-server";
 import { DEFAULT_AUDIT_POLICY } from "./audit";
-import { controllerManager, csrApprover, scheduler } from "./controllers";
+import { controllerManager, scheduler } from "./controllers";
 import { Etcd } from "./etcd";
 import { KonnectivityServer } from "./konnectivity-server";
 import { API_SERVER_PORT, KONNECTIVITY_PORT } from "./layout";
@@ -31,6 +31,7 @@ import { etcdSnapshots } from "./snapshots";
 export class NestedControlPlane extends Construct implements IControlPlane {
   public readonly admin: AdminAccess;
   public readonly objects: readonly KubernetesObject[];
+  public readonly upkeep: Upkeep;
   public readonly ready: readonly ITerraformDependable[];
   public readonly nodeForwards: readonly NodeForward[] = [
     { address: FORWARDER_ADDRESS, port: API_SERVER_PORT, endpointPort: API_PORT },
@@ -56,7 +57,8 @@ export class NestedControlPlane extends Construct implements IControlPlane {
     const etcd = new Etcd(this, "etcd", {
       namespace,
       pki,
-      image: images.etcd,
+      images,
+      startsFromBackup: settings.startsFromBackup,
       members: highAvailability ? 3 : 1,
       storageGiB,
     });
@@ -71,6 +73,7 @@ export class NestedControlPlane extends Construct implements IControlPlane {
       image: images.apiServer,
       clusterDomain: settings.dns.clusterDomain,
       authentication: settings.authentication,
+      sealedPolicy: settings.sealedPolicy,
       requests: options.apiServerRequests,
       extraFlags: userFlags(this, "apiServerFlags", options.apiServerFlags),
     });
@@ -79,7 +82,6 @@ export class NestedControlPlane extends Construct implements IControlPlane {
     const controllers = {
       "controller-manager": controllerManager(this, components).resource,
       scheduler: scheduler(this, components).resource,
-      "csr-approver": csrApprover(this, components).resource,
     };
     const tunnel = new KonnectivityServer(this, "konnectivity", {
       namespace,
@@ -96,9 +98,14 @@ export class NestedControlPlane extends Construct implements IControlPlane {
     this.snapshots = () =>
       etcdSnapshots({ pki, etcd, apiServer, cluster: { kubernetesVersion, podCidr, serviceCidr } });
     this.admin = adminAccess(pki, apiServerUrl(namespace));
+    const kubeletCertificates = {
+      reservedNames: [...endpoint.certificateNames, "localhost"],
+      reservedCidrs: [serviceCidr, podCidr, `${FORWARDER_ADDRESS}/32`, "127.0.0.0/8"],
+    };
+    this.upkeep = { ...etcd.upkeep, chores: { ...etcd.upkeep.chores, kubeletCertificates } };
     this.objects = [
       API_SERVICE_ENDPOINTS,
-      ...KUBELET_ACCESS,
+      KUBELET_ACCESS,
       ...bootstrapObjects(settings),
       ...kubeProxyObjects(settings),
       ...konnectivityObjects(settings),

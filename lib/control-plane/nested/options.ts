@@ -26,19 +26,21 @@ export interface NestedOptions {
    */
   readonly auditPolicy?: object | false;
   /**
-   * Lets a Prometheus on the host scrape the control plane.
+   * Lets a Prometheus on the host scrape the control plane and the keeper, and puts alert rules in the ConfigMap
+   * `alert-rules`.
    * @default - nothing outside the cluster's namespace can reach its metrics
    */
   readonly metrics?: {
     /** The namespace on the host that Prometheus runs in. Its pods may reach the metrics ports. */
     readonly prometheusNamespace: string;
     /**
-     * Adds a PodMonitor, with the labels that your Prometheus selects by. The host needs the Prometheus Operator.
+     * Adds a PodMonitor and a PrometheusRule, with the labels that your Prometheus selects by. The host needs the
+     * Prometheus Operator.
      * @default - none
      */
     readonly podMonitor?: {
       /**
-       * The PodMonitor's labels.
+       * Their labels.
        * @default - none
        */
       readonly labels?: Readonly<Record<string, string>>;

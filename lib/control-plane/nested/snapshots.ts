@@ -3,7 +3,7 @@ import { dependOn } from "../../core/ordering";
 import type { IPki } from "../../pki/types";
 import type { Snapshots } from "../snapshots";
 import type { ApiServer } from "./api-server";
-import { DATA, type Etcd } from "./etcd";
+import type { Etcd } from "./etcd";
 import { folder, mounts, tls } from "./layout";
 
 interface Parts extends Pick<EtcdSnapshotSettings, "cluster"> {
@@ -20,8 +20,7 @@ export function etcdSnapshots({ pki, etcd, apiServer, cluster }: Parts): Snapsho
     signing: { ...pki.serviceAccountKey(), keys: ["tls.crt"] },
   };
   const settings: EtcdSnapshotSettings = {
-    urls: etcd.clientUrls,
-    tls: tls("etcd"),
+    ...etcd.access,
     encryptionFile: `${folder("encryption")}/config.json`,
     serviceAccountKeyFile: tls("signing").certificate,
     cluster,
@@ -36,10 +35,6 @@ export function etcdSnapshots({ pki, etcd, apiServer, cluster }: Parts): Snapsho
     readsStagedCopy: true,
     firstStart: () => ({
       storage: etcd.workload.resource,
-      prepareWith(containerFor, needed) {
-        const container = containerFor(`${DATA}/data`);
-        etcd.workload.addInitContainer({ ...container, mounts: { ...container.mounts, data: DATA } }, needed);
-      },
       serveAfter: (load) => dependOn(apiServer.workload.resource, [load]),
     }),
   };

@@ -10,6 +10,8 @@ export class DeployedHost extends Construct {
   public readonly exists: string;
   /** Null if there is no host yet. */
   public readonly version: string;
+  /** Whether any address may reach its API. True if there is no host yet. */
+  public readonly isOpen: string;
   /** A list of `aws_eks_node_group` data sources. */
   public readonly nodeGroups: string;
 
@@ -21,6 +23,8 @@ export class DeployedHost extends Construct {
     const count = numberExpr`${this.exists} ? 1 : 0`;
     const cluster = new DataAwsEksCluster(this, "cluster", { region, name: clusterName, count });
     this.version = expr`one(${cluster.fqn}[*].version)`;
+    const open = expr`it.endpoint_public_access && contains(it.public_access_cidrs, "0.0.0.0/0")`;
+    this.isOpen = expr`alltrue([for it in flatten(${cluster.fqn}[*].vpc_config) : ${open}])`;
 
     const names = new DataAwsEksNodeGroups(this, "group-names", { ...place, count });
     const groups = new DataAwsEksNodeGroup(this, "groups", { ...place, nodeGroupName: expr`each.key` });

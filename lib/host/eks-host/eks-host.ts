@@ -15,6 +15,7 @@ import { Role, roleArnProblems, trustService } from "../../identity/role";
 import { cidrProblems } from "../../network/cidr";
 import { Network } from "../../network/network";
 import type { INetwork } from "../../network/types";
+import { auditCollectorRole } from "./audit-logs";
 import { DeployedHost } from "./deployed-host";
 import { hostLogs } from "./host-logs";
 import { type HostNodeOptions, HostNodes } from "./host-nodes";
@@ -23,6 +24,10 @@ import { attachAwsPolicies } from "./managed-policies";
 import { driverVersionProblem, storageRole } from "./storage-role";
 
 type Addon = keyof NonNullable<EksHostProps["addonVersions"]>;
+
+const STAYS_RESTRICTED =
+  "the host's API is restricted, and its code names no allowedCidrs, so this deploy would open it to any address. " +
+  'Give the list again. To open it, write allowedCidrs: ["0.0.0.0/0"].';
 
 /** The settings of an `EksHost`. */
 export interface EksHostProps {
@@ -50,7 +55,7 @@ export interface EksHostProps {
   readonly adminRoleArns?: Readonly<Record<string, string>>;
   /**
    * Who may reach the host's own API from outside its VPC. With `[]` no one may, and Terraform must run inside.
-   * @default - any address, with IAM sign-in
+   * @default - any address, with IAM sign-in. The plan of a host that has a list stops
    */
   readonly allowedCidrs?: string[];
   /**
@@ -129,6 +134,10 @@ export class EksHost extends Construct implements IEksCluster {
     const isPublic = Token.isUnresolved(allowedCidrs)
       ? Token.asAny(expr`length(${allowedCidrs}) > 0`)
       : allowedCidrs?.length !== 0;
+    const guards = [
+      ...(kubernetesVersion === undefined ? [this.staysAtDefault(deployed)] : []),
+      ...(allowedCidrs === undefined ? [planCheck(this, deployed.isOpen, STAYS_RESTRICTED)] : []),
+    ];
     this.cluster = new EksCluster(this, "cluster", {
       region,
       name: clusterName,
@@ -145,7 +154,7 @@ export class EksHost extends Construct implements IEksCluster {
         publicAccessCidrs: isPublic ? (allowedCidrs ?? ["0.0.0.0/0"]) : undefined,
       },
       dependsOn: [logs, ...attachAwsPolicies(role, ["AmazonEKSClusterPolicy"])],
-      lifecycle: kubernetesVersion === undefined ? { precondition: [this.staysAtDefault(deployed)] } : undefined,
+      lifecycle: guards.length > 0 ? { precondition: guards } : undefined,
     });
     this.clusterArn = this.cluster.arn;
     // By reference, so that whatever names the cluster is made after it.
@@ -173,7 +182,9 @@ export class EksHost extends Construct implements IEksCluster {
     this.loadBalancerControllerRole = loadBalancerControllerRole(this, cluster, this.cluster);
 
     // An association takes a while to work, so nodes, which take minutes, come between it and its pods.
-    const associations = [storage.role.association, this.loadBalancerControllerRole.association];
+    const associations = [storage.role, this.loadBalancerControllerRole, auditCollectorRole(this, cluster)].map(
+      (it) => it.association,
+    );
     const dependsOn = [...onNodes, ...associations, ...this.network.ready];
     this.nodes = new HostNodes(this, "nodes", {
       ...props.nodes,

@@ -5,6 +5,7 @@ import { refuse } from "../../core/errors";
 import type { Manifest } from "../../kubernetes/objects";
 import { KubernetesResource } from "../../kubernetes/resource";
 import { connectToEks, hostProviders } from "../connection";
+import { installAuditCollector } from "./audit-logs";
 import type { EksHost } from "./eks-host";
 import { installLoadBalancerController } from "./load-balancer-controller";
 
@@ -30,12 +31,14 @@ export interface HostServicesProps {
   };
 }
 
-/** What a host needs that EKS has no add-on for: the load balancer controller, and a default storage class. */
+/** What a host needs that EKS has no add-on for: the load balancer controller, a default storage class, and audit logs. */
 export class HostServices extends Construct {
   /** The controller's Helm release. */
   public readonly loadBalancerController: Release;
   /** The StorageClass `gp3`. */
   public readonly storageClass: TerraformResource;
+  /** The DaemonSet that sends control planes' audit logs to CloudWatch. */
+  public readonly auditCollector: TerraformResource;
 
   constructor(scope: Construct, id: string, props: HostServicesProps) {
     super(scope, id);
@@ -65,5 +68,6 @@ export class HostServices extends Construct {
       reclaimPolicy: "Retain",
     };
     this.storageClass = new KubernetesResource(this, "storage-class", storageClass, { provider: kubernetes });
+    this.auditCollector = installAuditCollector(this, kubernetes, facts);
   }
 }

@@ -86,8 +86,11 @@ write_kubeadm_files() {
     users: [{name: "join", user: {token}}],
     contexts: [{name: "join", context: {cluster: "join", user: "join"}}]
   }' "$WORK/credential" >"$WORK/discovery.json" &&
-    jq --slurpfile node "$WORK/identity" --arg resolver "$resolver" \
-      '{resolvConf: $resolver} + .kubelet + $node[0].kubelet' "$SETTINGS" >"$WORK/patches/kubeletconfiguration+merge.json" &&
+    jq --argjson cpus "$(nproc)" --argjson kibibytes "$(awk '/^MemTotal/ {print $2}' /proc/meminfo)" \
+      --from-file reserve.jq "$SETTINGS" >"$WORK/reserved" &&
+    jq --slurpfile node "$WORK/identity" --slurpfile reserved "$WORK/reserved" --arg resolver "$resolver" \
+      '{resolvConf: $resolver} + $reserved[0] * .kubelet + $node[0].kubelet' "$SETTINGS" \
+      >"$WORK/patches/kubeletconfiguration+merge.json" &&
     jq --slurpfile node "$WORK/identity" --arg work "$WORK" '{
       apiVersion: "kubeadm.k8s.io/v1beta4", kind: "JoinConfiguration",
       discovery: {file: {kubeConfigPath: "\($work)/discovery.json"}},

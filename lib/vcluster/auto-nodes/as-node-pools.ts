@@ -6,7 +6,7 @@ import { bySize, planGroups } from "../../nodes/group-plan";
 import { MAX_POOL_SIZE, type NodePoolOptions } from "../../nodes/pool-options";
 import type { AnyPoolOptions, PoolLimits } from "./pool-options";
 import type { Provisioner } from "./provisioner";
-import { parseQuantity } from "./quantity";
+import { parseQuantity } from "../../core/quantity";
 
 /** A group needs some bound, where Karpenter needs none. */
 const UNLIMITED_NODES = 100;

@@ -3,7 +3,7 @@ import { DNS_LABEL } from "../../contracts/names";
 import { notOneOf, suggest } from "../../core/spelling";
 import { type Path, type Problem, problemIf, under } from "../../core/value-path";
 import { TAINT_EFFECTS, type Taint, pairProblems, repeatsTaint } from "../../nodes/node-options";
-import { parseQuantity } from "./quantity";
+import { parseQuantity } from "../../core/quantity";
 
 /** What can be said of any Auto Nodes pool. */
 export interface AutoPoolOptions {

@@ -4,11 +4,13 @@ import { releaseOf } from "../../contracts/versions";
 import { authenticationFlags } from "../../control-plane/authentication";
 import type { ControlPlaneSettings } from "../../control-plane/types";
 import { type Values, hasContent, merge, nest, valueAt } from "../../core/value-path";
+import { heapLimit, memoryLimitMiB, memoryQuantity } from "../../workloads/tenancy";
 import { imageValues } from "./images";
 import { DISRUPTION_BUDGET, type Fixed, K8S, POD_PORT, podLabels } from "./layout";
 import { chosenStores, storeSwitch } from "./stores";
 
 const STATEFUL_SET = "controlPlane.statefulSet";
+const OWN_ETCD = "controlPlane.backingStore.etcd.deploy.statefulSet";
 const UPGRADED = "privateNodes.autoUpgrade.nodeSelector";
 const ZONE = "topology.kubernetes.io/zone";
 
@@ -59,14 +61,24 @@ export function defaultValues(settings: ControlPlaneSettings, given: Values): Va
   };
   return merge(
     nest(STATEFUL_SET, placed),
-    namespace.host.storageClass === undefined
-      ? {}
-      : nest("controlPlane.backingStore.etcd.deploy.statefulSet.persistence", placed.persistence),
+    confined(STATEFUL_SET, 1, settings, given),
+    chosenStores(given).includes("etcd.deploy") ? confined(OWN_ETCD, 1 / 2, settings, given) : {},
+    namespace.host.storageClass === undefined ? {} : nest(`${OWN_ETCD}.persistence`, placed.persistence),
     nest("exportKubeConfig.server", endpoint.url),
     // Node pools are upgraded by replacing their instances, which an upgrade in place would get in the way of.
     valueAt(given, UPGRADED) ? {} : nest(UPGRADED, { [AUTO_NODE]: "true" }),
     highAvailability ? highlyAvailable(namespace.name, given) : {},
   );
+}
+
+/** The limit, priority and nodes of one of the chart's workloads. A limit in the values is the user's to tell Go. */
+function confined(path: string, share: number, { namespace }: ControlPlaneSettings, given: Values): Values {
+  const { tenancy } = namespace;
+  const limit = memoryLimitMiB(tenancy, share, String(valueAt(given, `${path}.resources.requests.memory`)));
+  const env = Object.entries(heapLimit("go", limit)).map(([name, value]) => ({ name, value }));
+  const memory = { resources: { limits: { memory: memoryQuantity(limit) } }, env };
+  const hasLimit = hasContent(valueAt(given, `${path}.resources.limits.memory`));
+  return nest(path, { scheduling: tenancy.scheduling, ...(!hasLimit && memory) });
 }
 
 /** It goes over the user's values, in which an empty tag would bring back the chart's own version. */

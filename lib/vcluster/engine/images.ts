@@ -12,7 +12,7 @@ const VALUES: Partial<Record<keyof Images, string>> = {
   pause: "privateNodes.joinNode.containerd.pauseImage",
 };
 /** Programs that are part of vCluster's own images, or that it does without. */
-const BUILT_IN = ["apiServer", "controllerManager", "scheduler", "etcd", "konnectivityServer", "csrApprover"] as const;
+const BUILT_IN = ["apiServer", "controllerManager", "scheduler", "etcd", "konnectivityServer"] as const;
 
 /** vCluster keeps its own choice of each image that the user did not ask for. */
 export function imageValues(settings: ControlPlaneSettings): Fixed[] {

@@ -7,7 +7,7 @@ import { API_PORT, FORWARDER_ADDRESS } from "../../contracts/ports";
 import { adminAccess } from "../../control-plane/admin-access";
 import { createPki } from "../../control-plane/pki-host";
 import type { Snapshots } from "../../control-plane/snapshots";
-import type { AdminAccess, ControlPlaneSettings, IControlPlane } from "../../control-plane/types";
+import type { AdminAccess, ControlPlaneSettings, IControlPlane, Upkeep } from "../../control-plane/types";
 import { refuse, requireLiterals } from "../../core/errors";
 import { dependOn } from "../../core/ordering";
 import { expr } from "../../core/terraform";
@@ -44,6 +44,7 @@ export class VClusterControlPlane extends Construct implements IControlPlane {
   public readonly admin: AdminAccess;
   /** vCluster sets its own cluster up. */
   public readonly objects: readonly KubernetesObject[] = [];
+  public readonly upkeep: Upkeep = { chores: {}, hostRules: [] };
   public readonly nodeForwards: readonly NodeForward[] = [FORWARD];
   public readonly ready: readonly ITerraformDependable[];
   public readonly resources: IControlPlane["resources"];

@@ -32,7 +32,7 @@ export class PlatformLink extends Construct {
     const { accessKey, user = "admin", namespace: platformNamespace = PLATFORM_NAMESPACE } = options;
     const project = options.project || (valueAt(values, "platform.project") as string | undefined) || "default";
     const hasSecret = Boolean(valueAt(values, "platform.apiKey.namespace"));
-    requireLiterals(this, { namespace: platformNamespace });
+    requireLiterals(this, { namespace: platformNamespace, insecure: options.insecure });
     refuse(this, [
       accessKey && hasSecret && "accessKey is given, and the values name a Secret in platform.apiKey. Keep one.",
       accessKey && !accessKey.key && "accessKey.key is empty. Make a key in the Platform, and pass it as a variable.",
@@ -56,16 +56,17 @@ export class PlatformLink extends Construct {
       this.ready = [namespace.addSecret(this, secretName, data).resource!];
     } else if (this.onHost) {
       // The Platform signs its Service's certificate itself, and publishes neither the authority nor the names in it.
-      // So the name has to be one that only the host answers for: without `.svc`, a lookup that failed there would go
+      // So that name has to be one that only the host answers for: without `.svc`, a lookup that failed there would go
       // on to the internet's DNS, where a namespace such as `cloud` is a top-level domain.
-      const connection = { host: `${PLATFORM_NAME}.${platformNamespace}.svc`, project, insecure: "true" };
+      const unchecked = { host: `${PLATFORM_NAME}.${platformNamespace}.svc`, insecure: "true" };
+      const connection = { project, ...(options.insecure === true && unchecked) };
       this.ready = [
         release(this, "key", {
           host: namespace.host,
           namespace: namespace.reference,
           name: "platform-key",
           chart: `./${packageAsset(this, "lib/vcluster/platform/key-chart", "lib-control-plane-vcluster-platform-key")}`,
-          values: { secretName, user, connection },
+          values: { secretName, user, connection, platformNamespace },
           dependsOn: [requirePlatform(namespace.host, platformNamespace)],
         }),
       ];

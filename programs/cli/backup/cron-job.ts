@@ -38,7 +38,7 @@ export class BackupCronJob {
     if (cronJob) return new BackupCronJob(host, cronJob);
     throw new Error(
       (await host.get("namespace", host.name))
-        ? `${host.name} is not backed up. Give its host a backupStore, and deploy.`
+        ? `${host.name} has no backup schedule on the host. Deploy it again.`
         : `The host has no cluster ${host.name}. Check the name and --context.`,
     );
   }
@@ -77,6 +77,11 @@ export class BackupCronJob {
     const report = reports.findLast(({ exitCode }) => (exitCode === 0) === (type === "Complete"))?.message?.trim();
     if (type === "Complete" && report) return report;
     throw new Error(report || `The Job ${job} left no report. ${message ?? ""}`);
+  }
+
+  /** A control plane that has moved must not go on backing up its old data as the newest. */
+  public async suspend(suspend: boolean): Promise<void> {
+    await this.host.kubectl(["patch", "cronjob", BACKUP, `--patch=${JSON.stringify({ spec: { suspend } })}`]);
   }
 
   /** Ends every run of a task, and waits until its pods are gone. */

@@ -11,7 +11,7 @@ const PATIENCE_MINUTES = 10;
 
 interface Workload extends LiveObject {
   readonly spec: { readonly replicas: number };
-  readonly status: { readonly replicas?: number; readonly availableReplicas?: number };
+  readonly status: { readonly availableReplicas?: number };
 }
 
 export async function isPaused(host: Kubectl): Promise<boolean> {
@@ -19,15 +19,18 @@ export async function isPaused(host: Kubectl): Promise<boolean> {
   return deployments.some((it) => pausedReplicas(it) !== undefined) || !!(await host.get("resourcequota", QUOTA));
 }
 
-export async function pause(host: Kubectl): Promise<void> {
+/** `withStorage` runs at the one moment when the storage may get new pods. */
+export async function pause(host: Kubectl, withStorage?: () => Promise<void>): Promise<void> {
   for (const deployment of await host.list<Workload>("deployments")) {
     await scale(host, deployment, 0, pausedReplicas(deployment) ?? String(deployment.spec.replicas));
   }
   // An earlier pause also kept the storage's pods from coming back, if any were evicted since.
   await liftQuota(host);
-  await waitFor("the storage's pods", PATIENCE_MINUTES, async () =>
-    (await host.list<Workload>("statefulsets")).every(({ spec, status }) => status.replicas === spec.replicas),
-  );
+  await withStorage?.();
+  await waitFor("the storage's pods", PATIENCE_MINUTES, async () => {
+    const wanted = (await host.list<Workload>("statefulsets")).reduce((sum, { spec }) => sum + spec.replicas, 0);
+    return (await podsOwnedBy(host, "StatefulSet")) >= wanted;
+  });
   // A deploy would scale the API up again, on half of the data. This it knows nothing of, and so leaves in place.
   await host.create({
     apiVersion: "v1",
@@ -37,8 +40,7 @@ export async function pause(host: Kubectl): Promise<void> {
   });
   await waitFor("the control plane to stop", PATIENCE_MINUTES, async () => {
     const quota = await host.get<{ status?: { hard?: object } }>("resourcequota", QUOTA);
-    const owners = (await host.list<LiveObject>("pods")).flatMap(({ metadata }) => metadata.ownerReferences ?? []);
-    return quota?.status?.hard !== undefined && owners.every(({ kind }) => kind !== "ReplicaSet");
+    return quota?.status?.hard !== undefined && (await podsOwnedBy(host, "ReplicaSet")) === 0;
   });
 }
 
@@ -54,6 +56,11 @@ export async function waitUntilServing(host: Kubectl): Promise<void> {
     const deployments = await host.list<Workload>("deployments");
     return deployments.every(({ spec, status }) => (status.availableReplicas ?? 0) >= spec.replicas);
   });
+}
+
+async function podsOwnedBy(host: Kubectl, owner: string): Promise<number> {
+  const pods = await host.list<LiveObject>("pods");
+  return pods.filter(({ metadata }) => metadata.ownerReferences?.some(({ kind }) => kind === owner)).length;
 }
 
 function pausedReplicas({ metadata }: Workload): string | undefined {

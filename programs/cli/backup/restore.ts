@@ -1,17 +1,13 @@
 import { spawnSync } from "node:child_process";
-import {
-  CopyObjectCommand,
-  DeleteObjectCommand,
-  HeadObjectCommand,
-  S3Client,
-  type S3ServiceException,
-} from "@aws-sdk/client-s3";
-import { type BackupSettings, NOTHING_TO_SAVE, backupTime, stagingKey } from "../../../lib/contracts/backups";
+import { DeleteObjectCommand, HeadObjectCommand, S3Client, type S3ServiceException } from "@aws-sdk/client-s3";
+import { type BackupSettings, NOTHING_TO_SAVE, backupSource, stagingKey } from "../../../lib/contracts/backups";
 import { messageOf } from "../../shared/failures";
+import { copyObject } from "../../shared/s3-copy";
 import { Cluster } from "../cluster";
 import type { RestoreCommandOptions } from "../commands/backup";
 import { BackupCronJob } from "./cron-job";
 import { Kubectl } from "./kubectl";
+import { isEtcdLost, startEtcdAnew } from "./lost-etcd";
 import { isPaused, pause, resume, waitUntilServing } from "./pause";
 
 export async function restore(name: string, options: RestoreCommandOptions): Promise<void> {
@@ -22,7 +18,7 @@ export async function restore(name: string, options: RestoreCommandOptions): Pro
   const { store, extension, restoreCommand } = schedule.settings;
   const s3 = cluster.aws(S3Client, store.region);
 
-  if (!backupTime(from) || !from.endsWith(extension)) {
+  if (!backupSource(from, extension)) {
     throw new Error(`--from is "${from}". Give a name from \`backup --list\` that ends in ${extension}.`);
   }
   await requireReadable(s3, store.bucketName, from);
@@ -45,6 +41,7 @@ export async function restore(name: string, options: RestoreCommandOptions): Pro
   } else {
     await overwrite(host, schedule, s3, from, saveCurrent);
   }
+  console.error("Pods show the state that they had in the backup until their nodes report, which can take a minute.");
   const result = { cluster: cluster.name, restored: from, previous };
   console.log(options.json ? JSON.stringify(result) : `${cluster.name} runs on the data of ${from}.`);
 }
@@ -70,11 +67,15 @@ async function overwrite(
   let paused = await isPaused(host);
   try {
     await schedule.cancel("overwrite");
-    if (paused) {
+    if (await isEtcdLost(host)) {
+      console.error("etcd has lost its data. Stopping the control plane, and starting etcd anew.");
+      paused = true;
+      await startEtcdAnew(host);
+    } else if (paused) {
       console.error("Taking over from a restore that was interrupted.");
       await pause(host);
     }
-    await s3.send(new CopyObjectCommand({ ...staged, CopySource: `${staged.Bucket}/${backup}` }));
+    await copyObject(s3, staged.Bucket, backup, staged.Key);
     console.error(await schedule.run({ action: "check", backup }));
     await saveCurrent();
     if (!paused) {
@@ -84,6 +85,7 @@ async function overwrite(
     }
     console.error(await schedule.run({ action: "overwrite", backup }));
     await resume(host);
+    await schedule.suspend(false);
   } catch (error) {
     const state = paused ? "The control plane stays stopped until a restore succeeds." : "Nothing was changed.";
     throw new Error(`${messageOf(error)}\n${state}`);

@@ -1,4 +1,4 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { type ClusterOptions, clusterCommand } from "./cluster-options";
 
 interface HostCommandOptions extends ClusterOptions {
@@ -8,6 +8,7 @@ interface HostCommandOptions extends ClusterOptions {
 
 export interface BackupCommandOptions extends HostCommandOptions {
   readonly list?: boolean;
+  readonly stop?: boolean;
   readonly bucket?: string;
 }
 
@@ -28,6 +29,7 @@ export function backup(program: Command): void {
   hostCommand(program, "backup")
     .summary("back a cluster up now, or list its backups")
     .description("Backs a cluster up now, and prints the backup's name. Needs kubectl, with access to the host.")
+    .addOption(new Option("--stop", "first stop the control plane, and leave it stopped, for a move").conflicts("list"))
     .option("--list", "list the cluster's backups instead, oldest first")
     .option("--bucket <name>", "with --list: look in this bucket, in --region, for a cluster that is gone")
     .action(async (name: string, options: BackupCommandOptions, self: Command) => {

@@ -5,7 +5,7 @@ export function status(program: Command): void {
   clusterCommand(program, "status")
     .summary("check a cluster's health")
     .description(
-      "Checks the API, the keeper, certificates, the join token, backups and pools, and says why an instance has not joined.",
+      "Checks the API, each program, etcd, the tunnel, add-ons, webhooks, credentials, backups, nodes and pools. It names each cause, and the next step.",
     )
     .option("--json", "print JSON")
     .addHelpText("after", "\nExit status: 0 if all is well, 2 if a check failed or could not be made, 1 on an error.")

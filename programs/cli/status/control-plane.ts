@@ -2,16 +2,14 @@ import { X509Certificate } from "node:crypto";
 import { once } from "node:events";
 import { isIP } from "node:net";
 import { connect } from "node:tls";
-import { type JoinDocument, secretName } from "../../../lib/contracts/secrets";
 import { messageOf } from "../../shared/failures";
-import { HEARTBEAT_MS, readReport } from "../../shared/report";
 import type { Cluster } from "../cluster";
-import { type Finding, distance, expiry } from "./finding";
+import { type Finding, expiry } from "../../shared/finding";
 
 const MONTH_MS = 30 * 86400_000;
 
 export async function endpoint(cluster: Cluster): Promise<Finding[]> {
-  const api = await cluster.api();
+  const api = (await cluster.api()).impatient;
   const { server: url } = api.connection();
   // Unlike the version, a namespace is read from storage.
   const answer = await Promise.all([api.get<{ gitVersion: string }>("/version"), api.get("/api/v1/namespaces/default")])
@@ -40,35 +38,6 @@ export async function servingCertificate(cluster: Cluster): Promise<Finding[]> {
   } finally {
     socket.destroy();
   }
-}
-
-export async function keeper(cluster: Cluster): Promise<Finding[]> {
-  const report = await readReport(await cluster.api());
-  if (!report) return [{ subject: "keeper", state: "problem", summary: "has never reported" }];
-  const { updatedAt, chores } = report;
-  const problems = Object.entries(chores).flatMap(([name, { problem, facts }]) => {
-    const { unrepaired = [] } = (facts ?? {}) as { unrepaired?: string[] };
-    return [...(problem?.split("\n") ?? []), ...unrepaired].map((line) => `${name}: ${line}`);
-  });
-  if (Date.now() - Date.parse(updatedAt) > 3 * HEARTBEAT_MS) problems.unshift(`silent for ${distance(updatedAt)}`);
-  const summary = problems.join("; ") || "every chore is in order";
-  return [
-    { subject: "keeper", state: problems.length > 0 ? "problem" : "ok", summary, updatedAt, chores },
-    expiry("keeper certificate", report.certificateExpiresAt, 0),
-  ];
-}
-
-export async function joinToken(cluster: Cluster): Promise<Finding[]> {
-  const secret = await cluster.secret(secretName(cluster.name, "join", "nodes")).catch(() => undefined);
-  const end = secret ? (JSON.parse(secret) as JoinDocument).expiresAt : await reportedTokenEnd(cluster);
-  if (end === undefined) throw new Error("none could be read, and the keeper reports none");
-  return [expiry("join token", end, 0)];
-}
-
-/** An administrator's grant does not cover the join secret, but the keeper says what it last put there. */
-async function reportedTokenEnd(cluster: Cluster): Promise<string | undefined> {
-  const facts = (await readReport(await cluster.api()))?.chores.joinSecrets?.facts;
-  return (facts as { expiries?: Record<string, string> } | undefined)?.expiries?.nodes;
 }
 
 /** Every source renews with a third of the life left, or earlier. */

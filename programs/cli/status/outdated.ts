@@ -8,7 +8,7 @@ import { REFRESH } from "../../../lib/contracts/node-pools";
 import { messageOf } from "../../shared/failures";
 import { versionsBehind } from "../../shared/nodes";
 import type { Cluster } from "../cluster";
-import type { Finding } from "./finding";
+import type { Finding } from "../../shared/finding";
 
 /** Terraform starts a refresh only with a change, so nothing else shows that one failed or never began. */
 export async function outdatedInstances(cluster: Cluster, pool: string, group: AutoScalingGroup): Promise<Finding[]> {
@@ -24,8 +24,17 @@ export async function outdatedInstances(cluster: Cluster, pool: string, group: A
 
   const command = new DescribeInstanceRefreshesCommand({ AutoScalingGroupName: name, MaxRecords: 1 });
   try {
-    const { Status, StatusReason } = (await cluster.aws(AutoScalingClient).send(command)).InstanceRefreshes?.[0] ?? {};
-    if (Status === "Pending" || Status === "InProgress") return finding("ok", "a refresh is replacing them");
+    const {
+      Status,
+      StatusReason,
+      PercentageComplete = 0,
+    } = (await cluster.aws(AutoScalingClient).send(command)).InstanceRefreshes?.[0] ?? {};
+    if (Status === "Pending" || Status === "InProgress") {
+      return finding(
+        "ok",
+        [`a refresh is replacing them, and is ${PercentageComplete}% done`, StatusReason].filter(Boolean).join(": "),
+      );
+    }
     const last = Status ? ` (the last: ${[Status, StatusReason].filter(Boolean).join(", ")})` : "";
     const preferences = Object.entries(REFRESH).map(
       ([key, value]) => `${key[0]?.toUpperCase()}${key.slice(1)}=${value}`,

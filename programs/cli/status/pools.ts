@@ -9,7 +9,7 @@ import { POOL_TAG } from "../../../lib/contracts/tags";
 import { tagOf } from "../../shared/aws";
 import { type Node, clusterGroups, nodesByInstance, readiness } from "../../shared/nodes";
 import type { Cluster } from "../cluster";
-import { type Finding, distance } from "./finding";
+import { type Finding, distance } from "../../shared/finding";
 import { outdatedInstances } from "./outdated";
 
 /** An instance that installs its software joins in about two minutes. */
@@ -24,7 +24,7 @@ export async function pools(cluster: Cluster): Promise<Finding[]> {
     // The endpoint's own line says why the API does not answer.
     cluster
       .api()
-      .then(nodesByInstance)
+      .then((api) => nodesByInstance(api.impatient))
       .catch(() => undefined),
   ]);
   return poolFindings(cluster, groups, instances, nodes);

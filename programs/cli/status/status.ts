@@ -2,19 +2,17 @@ import { messageOf } from "../../shared/failures";
 import { Cluster } from "../cluster";
 import type { ClusterOptions } from "../commands/cluster-options";
 import { table } from "../table";
-import { lastBackup } from "./backups";
-import { authority, endpoint, joinToken, keeper, servingCertificate } from "./control-plane";
-import type { Finding } from "./finding";
+import { authority, endpoint, servingCertificate } from "./control-plane";
+import type { Finding } from "../../shared/finding";
+import { keeper } from "./keeper";
 import { pools } from "./pools";
 
 /** Each stands alone, so that one that cannot be made hides no other. */
-const CHECKS: Record<string, (cluster: Cluster) => Promise<Finding[]>> = {
+const CHECKS: Record<string, (cluster: Cluster) => Promise<readonly Finding[]>> = {
   endpoint,
   "CA certificate": authority,
   "API certificate": servingCertificate,
   keeper,
-  "join token": joinToken,
-  "last backup": lastBackup,
   pools,
 };
 

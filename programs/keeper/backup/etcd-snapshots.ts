@@ -4,18 +4,10 @@ import { readFileSync } from "node:fs";
 import type { Readable } from "node:stream";
 import { GetObjectCommand, S3Client } from "@aws-sdk/client-s3";
 import { Upload } from "@aws-sdk/lib-storage";
-import {
-  type BackupSettings,
-  type EtcdSnapshotSettings,
-  backupName,
-  backupTime,
-  stagingKey,
-} from "../../../lib/contracts/backups";
-import type { KeeperCommands } from "../../../lib/contracts/keeper-commands";
+import { type BackupSettings, type EtcdSnapshotSettings, backupName, stagingKey } from "../../../lib/contracts/backups";
 import { awsConfig } from "../../shared/aws";
 import { messageOf } from "../../shared/failures";
-import { EtcdClient } from "./etcd-client";
-import { firstRevision, startAtRevision } from "./first-revision";
+import { EtcdClient } from "../../shared/etcd/client";
 import { check, restore } from "./restore";
 import { type ClusterFacts, save } from "./save";
 import { keysOf } from "./secrets";
@@ -44,13 +36,6 @@ export function etcdSnapshots(): Promise<void> {
   });
 }
 
-export async function prepareEtcd({ backup, dataFolder }: KeeperCommands["prepare-etcd"]): Promise<void> {
-  const time = backupTime(backup);
-  if (!time) throw new Error(`"${backup}" is not the name of a backup.`);
-  const revision = firstRevision(time);
-  console.log(startAtRevision(dataFolder, revision) ? `etcd starts at revision ${revision}.` : "etcd has run before.");
-}
-
 interface Connections {
   readonly settings: BackupSettings<EtcdSnapshotSettings>;
   readonly etcd: EtcdClient;
@@ -62,13 +47,12 @@ interface Connections {
 async function connect(): Promise<Connections> {
   const settings = readSettings<EtcdSnapshotSettings>();
   const { store, engine } = settings;
-  const [ca, cert, key] = [engine.tls.ca, engine.tls.certificate, engine.tls.key].map((file) => readFileSync(file));
   const publicKey = createPublicKey(readFileSync(engine.serviceAccountKeyFile)).export({ type: "spki", format: "der" });
   const s3 = new S3Client(awsConfig(store.region));
   return {
     settings,
     s3,
-    etcd: await EtcdClient.connect(engine.urls, { ca, cert, key }),
+    etcd: await EtcdClient.of(engine),
     cluster: {
       cluster: settings.cluster,
       ...engine.cluster,

@@ -1,7 +1,7 @@
 /** The nested engine's backups: gzipped lines of JSON. Backups outlive releases, so version 1 must stay readable. */
 import { Readable, pipeline } from "node:stream";
 import { createGunzip, createGzip } from "node:zlib";
-import type { KeyValue } from "./etcd-client";
+import type { KeyValue } from "../../shared/etcd/client";
 
 const FORMAT = "virtual-clusters/etcd";
 const VERSION = 1;

@@ -4,13 +4,15 @@ import {
   ALL_KEYS,
   type KeyValue,
   type EtcdClient,
-  type KeyRange,
   type Operation,
   exactly,
   withPrefix,
-} from "./etcd-client";
+} from "../../shared/etcd/client";
+import { listMembers, runningMembers } from "../../shared/etcd/members";
+import { alarmsOf, defragment, disarm, isFull } from "../etcd/space";
+import { forCopy } from "./copy";
 import { type Backup, type Header, readBackup } from "./format";
-import { MARKS, UNFINISHED, restored } from "./marks";
+import { NEVER_RESTORED, NODES, OF_NODES, UNFINISHED, allBut, restored } from "./keys";
 import type { ClusterFacts } from "./save";
 import { decrypt, encrypt, isEncrypted, withoutToken } from "./secrets";
 
@@ -18,19 +20,6 @@ import { decrypt, encrypt, isEncrypted, withoutToken } from "./secrets";
 const BATCH = { keys: 128, bytes: 2 ** 20 };
 /** How long the API server keeps events. */
 const LEASE_SECONDS = 3600;
-
-/** Keys that belong to the running cluster. A restore neither deletes them nor takes them from the backup. */
-const NEVER_RESTORED = [
-  MARKS,
-  // The API server's note of a revision, which means nothing in another history.
-  "compact_rev_key",
-  // The API server adds its CAs to those that it finds here, so the old ones would stay trusted.
-  "/registry/configmaps/kube-system/extension-apiserver-authentication",
-  "/registry/secrets/kube-system/bootstrap-token-",
-];
-/** The same, if the cluster has nodes: a kubelet registers only when it starts, so one whose Node is gone is lost. */
-const NODES = "/registry/minions/";
-const OF_NODES = [NODES, "/registry/csinodes/", "/registry/leases/kube-node-lease/"];
 
 export interface RestoreOptions {
   /** The backup's name. */
@@ -62,14 +51,17 @@ export async function restore(etcd: EtcdClient, cluster: ClusterFacts, options: 
     ? (JSON.parse(String(unfinished.value)) as string[])
     : [...NEVER_RESTORED, ...((await etcd.hasAny(withPrefix(NODES))) ? OF_NODES : [])];
   if (mustBeEmpty && (await etcd.revision()) !== checkedAt) throw new Error("Something else is writing to etcd.");
-  const claim = await commit(
-    etcd,
-    [
-      { put: UNFINISHED, value: Buffer.from(JSON.stringify(kept)) },
-      ...allBut(kept).map((range) => ({ delete: range })),
-    ],
-    { [UNFINISHED]: unfinished?.revision ?? 0, [restored(name)]: earlier?.revision ?? 0 },
-  );
+  const unchanged = { [UNFINISHED]: unfinished?.revision ?? 0, [restored(name)]: earlier?.revision ?? 0 };
+  const deletions = allBut(kept).map((range) => ({ delete: range }));
+  const alarms = (await alarmsOf(etcd)).filter(isFull);
+  if (alarms.length > 0) {
+    // A full etcd still takes deletions.
+    await etcd.compact(await commit(etcd, deletions, unchanged));
+    await defragment(await runningMembers(etcd, await listMembers(etcd)));
+    await disarm(etcd, alarms);
+  }
+  const mark = { put: UNFINISHED, value: Buffer.from(JSON.stringify(kept)) };
+  const claim = await commit(etcd, [mark, ...deletions], unchanged);
   const owned = { [UNFINISHED]: claim };
   // Until then the deleted keys still count against etcd's quota.
   await etcd.compact(claim);
@@ -111,7 +103,7 @@ function mismatches(backup: Header, cluster: ClusterFacts, revision: number): st
     backup.serviceAccountKey === cluster.serviceAccountKey &&
       revision < backup.revision &&
       `etcd is at revision ${revision}, behind its own backup at ${backup.revision}, so it has lost its volume. ` +
-        'Follow "Replace etcd\'s volumes" in docs/backups.md.',
+        "Delete its claims and pods on the host, and run this again.",
   ].filter((problem) => problem !== false);
 }
 
@@ -120,7 +112,8 @@ async function* adapt({ header, entries }: Backup, cluster: ClusterFacts): Async
   const tokensHold = header.serviceAccountKey === cluster.serviceAccountKey;
   for await (const entry of entries) {
     if (!isEncrypted(entry.value)) {
-      yield entry;
+      const own = header.cluster === cluster.cluster ? entry : forCopy(entry);
+      if (own) yield own;
       continue;
     }
     const plain = decrypt(entry.value, header.encryptionKeys);
@@ -144,17 +137,6 @@ async function* batches(entries: AsyncIterable<KeyValue>, skipped: readonly stri
     bytes += size;
   }
   if (batch.length > 0) yield batch;
-}
-
-/** The ranges between some prefixes, none of which starts another. */
-function allBut(prefixes: readonly string[]): KeyRange[] {
-  let [start] = ALL_KEYS;
-  const gaps = prefixes.toSorted().map((prefix): KeyRange => {
-    const gap = [start, prefix] as const;
-    [, start] = withPrefix(prefix);
-    return gap;
-  });
-  return [...gaps, [start, ALL_KEYS[1]]];
 }
 
 async function commit(etcd: EtcdClient, operations: Operation[], unchanged: Record<string, number>): Promise<number> {

@@ -8,10 +8,11 @@ import {
   RecordLifecycleActionHeartbeatCommand,
 } from "@aws-sdk/client-auto-scaling";
 import { EC2Client } from "@aws-sdk/client-ec2";
-import type { DrainSettings } from "../../../lib/contracts/keeper-settings";
+import type { ChoreSettings } from "../../../lib/contracts/keeper-settings";
 import { DRAIN_HOOK } from "../../../lib/contracts/node-pools";
 import { messageOf } from "../../shared/failures";
-import { nodeAccountClients, orIfClosed } from "../../shared/node-account";
+import { finding } from "../../shared/finding";
+import { orIfClosed } from "../../shared/node-account";
 import { NODES, type Node, clusterGroups, nodesByInstance } from "../../shared/nodes";
 import { isClosed } from "../../shared/teardown/admission";
 import type { Chore } from "../chore";
@@ -26,8 +27,7 @@ interface Progress {
   heartbeatAt: number;
 }
 
-export const drain: Chore<DrainSettings> = (settings, { api, clusterName, log, report }) => {
-  const aws = nodeAccountClients(settings);
+export const drain: Chore<ChoreSettings["drain"]> = (settings, { api, aws, clusterName, log, report }) => {
   const autoScaling = aws(AutoScalingClient);
   const ec2 = aws(EC2Client);
   const draining = new Map<string, Progress>();
@@ -69,7 +69,7 @@ export const drain: Chore<DrainSettings> = (settings, { api, clusterName, log, r
       progress.waits = waits;
     }
     const joining = await answerJoinHooks({ api, log }, { autoScaling, ec2 }, groups);
-    report({ draining: Object.fromEntries([...draining].map(([id, { waits }]) => [id, waits])) });
+    report([...draining].map(([id, { waits }]) => finding(`drain ${id}`, [], waits ? `waits for: ${waits}` : "done")));
     // A failure to read them counts only now, with the hooks answered.
     await notices;
     // Every cluster of an account shares its rate limit.

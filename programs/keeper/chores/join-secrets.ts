@@ -6,6 +6,7 @@ import { randomInt } from "node:crypto";
 import type { JoinSecretsSettings } from "../../../lib/contracts/keeper-settings";
 import type { JoinDocument } from "../../../lib/contracts/secrets";
 import { forEvery } from "../../shared/failures";
+import { expiry } from "../../shared/finding";
 import { type DataObject, type KubeApi, secretData, secretValue } from "../../shared/kube-api";
 import type { Chore } from "../chore";
 import { SecretWriter } from "../secret-writer";
@@ -40,7 +41,9 @@ export const joinSecrets: Chore<JoinSecretsSettings> = ({ secrets, tokenLifetime
       log(`published a token for "${name}" that ends at ${expiresAt}`);
     }
     expiries[name] = expiresAt;
-    report({ expiries });
+    report(
+      Object.entries(expiries).map(([of, end]) => expiry(of === "nodes" ? "join token" : `join token ${of}`, end, 0)),
+    );
   }
 
   return async () => {

@@ -1,15 +1,15 @@
 /** Applies the engine's, the add-ons' and the user's objects, puts back what drifts, and prunes what was removed. */
 import { createHash } from "node:crypto";
-import { readFileSync } from "node:fs";
-import { gunzipSync } from "node:zlib";
 import type { ObjectsSettings } from "../../../lib/contracts/keeper-settings";
 import { type KubernetesObject, describeObject, objectKey } from "../../../lib/contracts/objects";
-import { PermanentError, forEvery, inTurn, messageOf } from "../../shared/failures";
+import { ExcusedError, PermanentError, forEvery, inTurn, messageOf } from "../../shared/failures";
 import { ApiError, type KubeApi, hasStatus } from "../../shared/kube-api";
+import { isAdmissionRefusal } from "../admission";
 import type { Chore, ChoreContext } from "../chore";
 import { applyOrReplace, isSecret } from "../objects/apply";
 import { Discovery, objectPath } from "../objects/discovery";
 import { type Entry, Inventory } from "../objects/inventory";
+import { packedObjects } from "../objects/packed";
 import { prune } from "../objects/prune";
 
 /** What other objects need goes first. */
@@ -19,14 +19,14 @@ const LAST = ["APIService", "MutatingWebhookConfiguration", "ValidatingWebhookCo
 /** One that has ended and been cleaned up must not run again. */
 const RUN_ONCE = ["Job", "Pod"];
 
-export const objects: Chore<ObjectsSettings> = ({ file, namespaces }, context) => {
-  // Read now: when the file changes, it is for the next pod.
-  const packed = Buffer.from(readFileSync(file, "utf8"), "base64");
+export const objects: Chore<ObjectsSettings> = ({ ownFile, manifestsFile, namespaces }, context) => {
+  const [unpackOwn, unpackManifests] = [packedObjects(ownFile), packedObjects(manifestsFile)];
 
   return async () => {
-    const wanted = JSON.parse(gunzipSync(packed).toString()) as KubernetesObject[];
-    const inventory = await Inventory.load(context.api, context.clusterName, wanted);
-    const pass = new ApplyPass(context, inventory);
+    const own = unpackOwn();
+    const wanted = [...own, ...unpackManifests()];
+    const inventory = await Inventory.load(context, wanted);
+    const pass = new ApplyPass(context, inventory, new Set(own));
     const stages = [
       FIRST.flatMap((kind) => wanted.filter((object) => object.kind === kind)),
       wanted.filter(({ kind }) => !FIRST.includes(kind) && !LAST.includes(kind)),
@@ -34,19 +34,19 @@ export const objects: Chore<ObjectsSettings> = ({ file, namespaces }, context) =
     const last = wanted.filter(({ kind }) => LAST.includes(kind));
     const applyAll = async (): Promise<void> => {
       await inTurn(
-        () => forEvery(namespaces, (name) => ensureNamespace(context.api, name, wanted)),
+        () => forEvery(namespaces, (name) => ensureNamespace(context.api, name, wanted).catch(pass.excuse)),
         () => forEvery(stages, (stage) => pass.applyStage(stage)),
       );
       await pass.applyStage(last);
     };
     try {
       // Pruning comes second, so that a renamed object leaves no gap. A bad object does not stop it: it may revoke.
-      await inTurn(applyAll, () => prune(context, pass.discovery, inventory, wanted));
+      await inTurn(applyAll, () => prune(context, pass.discovery, inventory, wanted, pass.excuse));
     } finally {
       await inventory.save();
     }
-    context.report({ count: wanted.length, unrepaired: pass.unrepaired });
-    return pass.unrepaired.length > 0 ? 60 : 600;
+    if (pass.unrepaired.length > 0) throw new ExcusedError(pass.unrepaired.join("\n"));
+    return 600;
   };
 };
 
@@ -58,15 +58,22 @@ async function ensureNamespace(api: KubeApi, name: string, wanted: readonly Kube
 
 class ApplyPass {
   public readonly discovery: Discovery;
-  /** Failures to apply again what was applied before, as when a tenant's webhook is down. They fail no deploy. */
+  /** Failures that no change of the user's manifests has caused, as when a tenant's webhook is down. */
   public readonly unrepaired: string[] = [];
 
   constructor(
     private readonly context: ChoreContext,
     private readonly inventory: Inventory,
+    private readonly own: ReadonlySet<KubernetesObject>,
   ) {
     this.discovery = new Discovery(context.api);
   }
+
+  /** For a change that the library asks for. The tenant's rules may refuse it, and the deploy goes on. */
+  public readonly excuse = (error: unknown): void => {
+    if (!isAdmissionRefusal(error)) throw error;
+    this.unrepaired.push(messageOf(error));
+  };
 
   /** Objects are recorded before they are made, so that a crash leaves none that pruning would miss. */
   public async applyStage(stage: readonly KubernetesObject[]): Promise<void> {
@@ -93,13 +100,13 @@ class ApplyPass {
     const digest = createHash("sha256").update(JSON.stringify(object)).digest("base64url");
     const unchanged = entry?.digest === digest;
     if (!entry || (unchanged && RUN_ONCE.includes(object.kind))) return;
+    entry.own = this.own.has(object);
     try {
       await applyOrReplace(this.context.api, await this.collection(object), object);
     } catch (error) {
-      if (!unchanged || !(error instanceof ApiError)) throw error;
-      const { message } = explain(object, error);
-      this.unrepaired.push(message);
-      this.context.log(`cannot apply again: ${message}`);
+      if (!(error instanceof ApiError) || !(unchanged || (entry.own && isAdmissionRefusal(error)))) throw error;
+      this.unrepaired.push(explain(object, error).message);
+      return;
     }
     if (!unchanged) this.context.log(`applied ${describeObject(object)}`);
     Object.assign(entry, { apiVersion: object.apiVersion, digest });

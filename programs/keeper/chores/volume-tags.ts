@@ -1,12 +1,11 @@
 /** Copies each volume's reclaim policy to a tag, so that `sweep` knows it when there is no control plane to ask. */
 import { EC2Client } from "@aws-sdk/client-ec2";
-import type { NodeAccount } from "../../../lib/contracts/keeper-settings";
-import { nodeAccountClients, orIfClosed } from "../../shared/node-account";
+import { orIfClosed } from "../../shared/node-account";
 import { listPersistentVolumes, recordPolicies, recordsOf } from "../../shared/teardown/volumes";
 import type { Chore } from "../chore";
 
-export const volumeTags: Chore<NodeAccount> = (account, { api, clusterName }) => {
-  const ec2 = nodeAccountClients(account)(EC2Client);
+export const volumeTags: Chore<object> = (_, { api, aws, clusterName }) => {
+  const ec2 = aws(EC2Client);
   let recorded: string | undefined;
 
   return async () => {

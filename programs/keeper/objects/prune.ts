@@ -1,4 +1,5 @@
 import {
+  DELETE_CONTENTS_ANNOTATION,
   KEEP_ANNOTATION,
   type KubernetesObject,
   apiGroup,
@@ -6,14 +7,13 @@ import {
   objectKey,
 } from "../../../lib/contracts/objects";
 import { forEvery, messageOf } from "../../shared/failures";
-import { FIELD_MANAGER, type LiveObject, hasStatus } from "../../shared/kube-api";
+import { FIELD_MANAGER, hasStatus } from "../../shared/kube-api";
 import type { ChoreContext } from "../chore";
+import { HOLDERS, type Live, firstContent } from "./contents";
 import { type Discovery, objectPath } from "./discovery";
 import type { Entry, Inventory } from "./inventory";
 
-interface Live extends LiveObject {
-  readonly spec?: { readonly group?: string; readonly names?: { readonly kind: string } };
-}
+const RBAC = "rbac.authorization.k8s.io";
 
 /** Deletes what the keeper made and is no longer listed, last made first. */
 export async function prune(
@@ -21,6 +21,7 @@ export async function prune(
   discovery: Discovery,
   inventory: Inventory,
   wanted: readonly KubernetesObject[],
+  excuse: (error: unknown) => void,
 ): Promise<void> {
   /** Gives whether the entry can be forgotten. */
   async function remove(entry: Entry): Promise<boolean> {
@@ -37,17 +38,29 @@ export async function prune(
       await api.apply(path, { apiVersion, kind, metadata }).catch((error: unknown) => {
         if (!hasStatus(error, 400, 422)) throw error;
       });
-    } else {
-      await api.delete(path);
-      log(`deleted ${describeObject(entry)}`);
+      return true;
     }
+    const content =
+      live.metadata.annotations?.[DELETE_CONTENTS_ANNOTATION] !== "true" && (await firstContent(api, entry, live));
+    if (content) {
+      log(`left ${describeObject(entry)}, which holds ${content}`);
+      return true;
+    }
+    // A binding that a finalizer holds goes on granting.
+    if (apiGroup(entry) === RBAC && live.metadata.finalizers) await api.merge(path, { metadata: { finalizers: null } });
+    await api.delete(path);
+    log(`deleted ${describeObject(entry)}`);
     return true;
   }
 
   const keys = new Set(wanted.map(objectKey));
-  await forEvery([...inventory.entries].filter(([key]) => !keys.has(key)).reverse(), async ([key, entry]) => {
+  const unlisted = [...inventory.entries].filter(([key]) => !keys.has(key)).reverse();
+  const holdersLast = unlisted.toSorted(([, a], [, b]) => HOLDERS.indexOf(a.kind) - HOLDERS.indexOf(b.kind));
+  await forEvery(holdersLast, async ([key, entry]) => {
     const done = await remove(entry).catch((error: unknown) => {
-      throw new Error(`${describeObject(entry)} cannot be removed: ${messageOf(error)}`);
+      const failure = new Error(`${describeObject(entry)} cannot be removed: ${messageOf(error)}`);
+      if (entry.own === false) throw failure;
+      excuse(failure);
     });
     if (done) inventory.entries.delete(key);
   });

@@ -20,8 +20,10 @@ export const TOOLS = {
   runc: ["runc=1.4.1"],
   "cni-plugins": ["cni-plugins=1.3.0"],
   coredns: ["coredns=1.8.4"],
+  jq: ["jq=1.7.1"],
   shellcheck: ["shellcheck=0.11.0"],
   actionlint: ["actionlint=1.7.12"],
+  prometheus: ["prometheus=2.34.0"],
   checkov: ["checkov=3.2.489"],
 } as const satisfies Record<string, readonly string[]>;
 

@@ -18,6 +18,10 @@ export async function installPlatform(client: KubeClient): Promise<void> {
       metadata,
       spec: { replicas: 0, selector: { matchLabels: labels }, template: pod },
     }),
+    client.call("POST", `/api/v1/namespaces/${NAMESPACE}/secrets`, {
+      metadata: { name: "loft-manager-config" },
+      stringData: { config: "loftHost: platform.sandbox.test\n" },
+    }),
     installCrd(client, "storage.loft.sh", "v1", "AccessKey", "Cluster"),
     installCrd(client, "management.loft.sh", "v1", "NodeProvider", "Cluster"),
     installCrd(client, "management.loft.sh", "v1", "VirtualClusterInstance"),

@@ -9,6 +9,11 @@ const apiVersion = "admissionregistration.k8s.io/v1";
 const POLICY = `/apis/${apiVersion}/validatingadmissionpolicies/${NAME}`;
 const BINDING = `/apis/${apiVersion}/validatingadmissionpolicybindings/${NAME}`;
 
+const TENANTS_RULES = ["validating", "mutating"].flatMap((kind) => [
+  `${kind}webhookconfigurations`,
+  `${kind}admissionpolicybindings`,
+]);
+
 const ADMITTED = `
   request.resource.resource == 'services'
     ? object.spec.type != 'LoadBalancer'
@@ -16,9 +21,9 @@ const ADMITTED = `
         has(object.spec.volumes) && object.spec.volumes.exists(v, has(v.persistentVolumeClaim) || has(v.ephemeral)))`;
 
 export async function close(api: KubeApi): Promise<void> {
-  // A webhook could refuse the deletions, and one whose pods we end would refuse everything.
-  await api.delete(`/apis/${apiVersion}/validatingwebhookconfigurations`);
-  await api.delete(`/apis/${apiVersion}/mutatingwebhookconfigurations`);
+  // A webhook or a policy could refuse the deletions, and a webhook whose pods we end would refuse everything.
+  for (const kind of TENANTS_RULES)
+    await api.delete(`/apis/${apiVersion}/${kind}?fieldSelector=metadata.name!%3D${NAME}`);
   const resources = ["services", "persistentvolumeclaims", "pods"];
   await api.apply(POLICY, {
     apiVersion,

@@ -1,4 +1,5 @@
-# Plans each pull request, and applies those very plans once a reviewer approves the `production` environment.
+# Plans each pull request once a reviewer approves the `plan` environment, and applies those very plans once one approves
+# `production`.
 name: Clusters
 
 on: pull_request
@@ -20,6 +21,8 @@ defaults:
 jobs:
   plan:
     runs-on: ubuntu-latest
+    # This job runs the pull request's code, and any plan reads the state, which holds the clusters' keys.
+    environment: plan
     outputs:
       stacks: ${{ steps.choose.outputs.stacks }}
       checksum: ${{ steps.plan.outputs.checksum }}

@@ -10,7 +10,7 @@ import { configMap } from "./config-map";
 
 const JOINING: Subject = { kind: "Group", name: "system:bootstrappers:kubeadm:default-node-token" };
 const NODES: Subject = { kind: "Group", name: "system:nodes" };
-const CSR_ROLES = "system:certificates.k8s.io:certificatesigningrequests";
+const SELF_RENEWAL = "system:certificates.k8s.io:certificatesigningrequests:selfnodeclient";
 
 export function clusterDnsAddress(serviceCidr: string): string {
   return addressIn(serviceCidr, 10);
@@ -47,7 +47,7 @@ export function bootstrapObjects(settings: ControlPlaneSettings): Manifest[] {
     // kubeadm looks for a node of the same name before it joins.
     ...permit("virtual-clusters:get-nodes", [rule("", ["nodes"], ["get"])], [JOINING]),
     bindClusterRole("virtual-clusters:node-bootstrap", "system:node-bootstrapper", [JOINING]),
-    bindClusterRole("virtual-clusters:approve-new-nodes", `${CSR_ROLES}:nodeclient`, [JOINING]),
-    bindClusterRole("virtual-clusters:approve-node-renewals", `${CSR_ROLES}:selfnodeclient`, [NODES]),
+    // A node's first certificate is the keeper's to approve, since Kubernetes would give it any name.
+    bindClusterRole("virtual-clusters:approve-node-renewals", SELF_RENEWAL, [NODES]),
   ];
 }

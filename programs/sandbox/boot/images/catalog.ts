@@ -41,7 +41,6 @@ export function clusterImages(names: Images, programs: Programs, base: BaseLayer
       ? holding("/opt/bin/flanneld", built.flannel, shell, network)
       : played("/opt/bin/flanneld", "flanneld", [node, shell, network]),
     flannelCniPlugin: { layers: [shell], files: { "/flannel": script("flannel-cni") } },
-    csrApprover: { ...played("/ko-app/kubelet-csr-approver", "csr-approver", [node]), user: "65532" },
     ...awsControllerImages(programs, base),
     keeper: {
       layers: [node, shell],

@@ -3,6 +3,8 @@ export interface Finding {
   readonly subject: string;
   readonly state: "ok" | "problem" | "unknown";
   readonly summary: string;
+  /** Figures for Prometheus, by the end of their metric's name. */
+  readonly gauges?: Readonly<Record<string, number>>;
   readonly [detail: string]: unknown;
 }
 
@@ -21,4 +23,10 @@ export function expiry(subject: string, end: string, marginMs: number): Finding 
   const summary =
     left > 0 ? `ends in ${distance(end)}, at ${expiresAt}` : `ended ${distance(end)} ago, at ${expiresAt}`;
   return { subject, state: left > marginMs ? "ok" : "problem", summary, expiresAt };
+}
+
+/** A finding that is a problem if any is given. */
+export function finding(subject: string, problems: readonly (string | false | undefined)[], ifNone: string): Finding {
+  const found = problems.filter(Boolean);
+  return { subject, state: found.length > 0 ? "problem" : "ok", summary: found.join("; ") || ifNone };
 }

@@ -1,11 +1,17 @@
+import { readFileSync } from "node:fs";
 import type { IncomingMessage } from "node:http";
-import { Agent, type AgentOptions, request } from "node:https";
+import { type RequestOptions, request } from "node:https";
 import { text } from "node:stream/consumers";
-import { messageOf } from "../../shared/failures";
+import type { EtcdAccess } from "../../../lib/contracts/etcd";
+import { messageOf } from "../failures";
 
 /** etcd limits a page by keys and not by size, and a value may have 1.5 MiB. */
 const PAGE_KEYS = 64;
+/** With more keys left in a range than this, it is read in parts. */
+const LARGE_RANGE_KEYS = 1024;
 const TIMEOUT_MS = 60_000;
+/** For a call that a sound member answers at once. */
+export const PROBE_MS = 5000;
 
 /** From `start` up to, but without, `end`. */
 export type KeyRange = readonly [start: string, end: string];
@@ -27,6 +33,7 @@ interface Reply {
   readonly header: { readonly revision: string };
   readonly kvs?: readonly { key: string; value?: string; lease?: string; mod_revision: string }[];
   readonly more?: boolean;
+  readonly count?: string;
   readonly succeeded?: boolean;
   readonly ID?: string;
 }
@@ -39,27 +46,39 @@ export function exactly(key: string): KeyRange {
   return [key, `${key}\0`];
 }
 
+/** The files are read anew each time, since they may be renewed. */
+export function tlsOptions({ tls }: EtcdAccess): RequestOptions {
+  return { ca: readFileSync(tls.ca), cert: readFileSync(tls.certificate), key: readFileSync(tls.key) };
+}
+
 /** A client of etcd's JSON gateway, which is the same from 3.4 to 3.6 and needs no gRPC. */
 export class EtcdClient {
-  /** Uses the first member that has a quorum. */
-  public static async connect(urls: readonly string[], tls: AgentOptions): Promise<EtcdClient> {
-    const failures: string[] = [];
-    for (const url of urls) {
-      const client = new EtcdClient(url, new Agent({ ...tls, keepAlive: true }));
-      try {
-        await client.revision();
-        return client;
-      } catch (error) {
-        failures.push(`${url}: ${messageOf(error)}`);
-      }
-    }
-    throw new Error(`No member of etcd answers. ${failures.join("; ")}`);
+  /** Uses the first member to show that it has a quorum. */
+  public static connect(urls: readonly string[], tls: RequestOptions): Promise<EtcdClient> {
+    const tries = urls.map(async (url) => {
+      const client = new EtcdClient(url, tls);
+      await client.call("kv/range", { key: base64("\0") }, PROBE_MS);
+      return client;
+    });
+    return Promise.any(tries).catch((error: unknown) => {
+      throw new Error(`No member of etcd has a quorum: ${messageOf(error)}`);
+    });
   }
 
-  private constructor(
+  public static of(access: EtcdAccess): Promise<EtcdClient> {
+    const urls = access.members.map(({ clientUrl }) => clientUrl);
+    return EtcdClient.connect(urls, tlsOptions(access));
+  }
+
+  constructor(
     private readonly url: string,
-    private readonly agent: Agent,
+    private readonly tls: RequestOptions,
   ) {}
+
+  /** A client of another member. */
+  public at(url: string): EtcdClient {
+    return new EtcdClient(url, this.tls);
+  }
 
   public async revision(): Promise<number> {
     return Number((await this.call("kv/range", { key: base64("\0") })).header.revision);
@@ -75,16 +94,28 @@ export class EtcdClient {
     return (await this.call("kv/range", { ...encodeRange(range), limit: 1, keys_only: true })).kvs !== undefined;
   }
 
-  /** Every key as it was at one revision, whatever is written meanwhile. */
-  public async *entries(revision: number): AsyncGenerator<KeyValue> {
-    for (let [start] = ALL_KEYS, more = true; more;) {
-      const page = await this.page([start, ALL_KEYS[1]], revision, PAGE_KEYS);
+  /**
+   * Every key as it was at one revision, whatever is written meanwhile.
+   *
+   * For each page etcd counts all the keys to the end of the range, which over one range would take quadratic time. So
+   * a large range is read by its next character: `depth` is the length of the prefix that all its keys share.
+   */
+  public async *entries(revision: number, [start, end] = ALL_KEYS, depth = 0): AsyncGenerator<KeyValue> {
+    for (let more = true; more;) {
+      const page = await this.page([start, end], revision, PAGE_KEYS);
+      let name = "";
       for (const { key, value = "", lease } of page.kvs ?? []) {
-        const name = Buffer.from(key, "base64").toString();
+        name = Buffer.from(key, "base64").toString();
         yield { key: name, value: Buffer.from(value, "base64"), expires: lease !== undefined };
-        [, start] = exactly(name);
       }
+      [, start] = exactly(name);
       more = page.more ?? false;
+      // Beyond ASCII, the order of characters is not that of their bytes.
+      if (more && Number(page.count) > LARGE_RANGE_KEYS && name.charCodeAt(depth) < 127) {
+        const [, partEnd] = withPrefix(name.slice(0, depth + 1));
+        yield* this.entries(revision, [start, partEnd], depth + 1);
+        start = partEnd;
+      }
     }
   }
 
@@ -118,7 +149,9 @@ export class EtcdClient {
 
   /** Forgets all history before a revision, and frees its space. */
   public async compact(revision: number): Promise<void> {
-    await this.call("kv/compaction", { revision, physical: true });
+    await this.call("kv/compaction", { revision, physical: true }).catch((error: unknown) => {
+      if (!messageOf(error).includes("has been compacted")) throw error;
+    });
   }
 
   /** Older gateways pass no more than 4 MiB at once. */
@@ -129,14 +162,14 @@ export class EtcdClient {
     });
   }
 
-  private async call(method: string, body: object): Promise<Reply> {
-    const options = { method: "POST", agent: this.agent, signal: AbortSignal.timeout(TIMEOUT_MS) };
+  public async call<T = Reply>(method: string, body: object = {}, timeoutMs = TIMEOUT_MS): Promise<T> {
+    const options = { ...this.tls, method: "POST", signal: AbortSignal.timeout(timeoutMs) };
     const response = await new Promise<IncomingMessage>((resolve, reject) =>
       request(`${this.url}/v3/${method}`, options, resolve).on("error", reject).end(JSON.stringify(body)),
     );
     const reply = await text(response);
     if (response.statusCode !== 200) throw new Error(`etcd refused ${method}: ${reply.trim()}`);
-    return JSON.parse(reply) as Reply;
+    return JSON.parse(reply) as T;
   }
 }
 

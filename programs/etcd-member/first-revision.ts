@@ -6,28 +6,35 @@
  * etcd wrote, and fails on a folder that has data, so it would stop each later start of a pod that has no shell to skip
  * it. But etcd starts at the last compaction that its database records, so we give it a database with only that.
  */
-import { existsSync, mkdirSync, renameSync, writeFileSync } from "node:fs";
+import { mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
 /** Several times what etcd can write, so the clock is always ahead of any cluster. */
-const REVISIONS_PER_MS = 100;
+const REVISIONS_PER_SECOND = 100_000;
 
-/** The same on every member, since it comes from the backup's name, and above all that etcd reached before it. */
-export function firstRevision(backupTime: Date): number {
-  return backupTime.getTime() * REVISIONS_PER_MS;
+/** Above all that any etcd reached before that time. */
+export function firstRevision(time: Date): number {
+  return Math.floor(time.getTime() / 1000) * REVISIONS_PER_SECOND;
 }
 
-/** Prepares a member's data folder, unless etcd has been there. Says whether it did. */
-export function startAtRevision(dataFolder: string, revision: number): boolean {
+/**
+ * Where a member that joins must start. It replays the leader's log from the beginning while the leader has all of it,
+ * and would then count otherwise. So few revisions fit such a log that the first is the round number below. From a
+ * longer one, it is sent the leader's database in place of its own.
+ */
+export function firstRevisionBelow(revision: number): number {
+  return revision - (revision % REVISIONS_PER_SECOND);
+}
+
+/** Prepares the data folder of a member that has not run yet. */
+export function startAtRevision(dataFolder: string, revision: number): void {
   const folder = join(dataFolder, "member", "snap");
   const database = join(folder, "db");
-  if (existsSync(database) || existsSync(join(dataFolder, "member", "wal"))) return false;
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   // A main revision, a separator and a sub-revision.
   const compaction = Buffer.concat([uint(8, revision).reverse(), Buffer.from("_"), uint(8, 0)]);
   writeFileSync(`${database}.new`, boltFile("meta", "finishedCompactRev", compaction), { mode: 0o600, flush: true });
   renameSync(`${database}.new`, database);
-  return true;
 }
 
 const PAGE_BYTES = 4096;
