@@ -24,7 +24,7 @@ const OFFICE = ["192.0.2.0/24", "198.51.100.128/25"];
 const CRD = sharedPath("data/crd-targetgroupbindings.yaml");
 const KEYS = { namespace: "default", secretName: "keys", principalArn: "arn:aws:iam::123456789012:user/pods" };
 
-const PLACEMENT = { nodeSelector: { pool: "control-planes" }, tolerations: [{ key: "dedicated", value: "${x}" }] };
+const PLACEMENT = { nodeSelector: { pool: "control-planes" }, tolerations: [{ key: "dedicated", value: "yes" }] };
 
 function fleet({ network: networkProps = {} as NetworkProps, office = OFFICE, extraPool = false } = {}) {
   return (stack) => {

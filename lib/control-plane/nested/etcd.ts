@@ -112,6 +112,11 @@ function commonConfig(quotaBytes: number): object {
   const security = { "client-cert-auth": true, "cert-file": certificate, "key-file": key, "trusted-ca-file": ca };
   return {
     "quota-backend-bytes": quotaBytes,
+    // etcd holds its log in memory and on disk by the number of entries, and one entry may have 1.5 MiB. With its own
+    // thousands, rewriting one large object would outgrow both the limit and the volume, and again at each restart.
+    "snapshot-count": 200,
+    "snapshot-catchup-entries": 200,
+    "max-wals": 2,
     "listen-client-urls": `https://0.0.0.0:${PORTS.client}`,
     "listen-peer-urls": `https://0.0.0.0:${PORTS.peer}`,
     "listen-metrics-urls": `http://0.0.0.0:${PORTS.metrics}`,

@@ -2,6 +2,7 @@
 import { createHash, createPublicKey } from "node:crypto";
 import { readFileSync } from "node:fs";
 import type { Readable } from "node:stream";
+import { setTimeout as sleep } from "node:timers/promises";
 import { GetObjectCommand, S3Client } from "@aws-sdk/client-s3";
 import { Upload } from "@aws-sdk/lib-storage";
 import { type BackupSettings, type EtcdSnapshotSettings, backupName, stagingKey } from "../../../lib/contracts/backups";
@@ -52,7 +53,7 @@ async function connect(): Promise<Connections> {
   return {
     settings,
     s3,
-    etcd: await EtcdClient.of(engine),
+    etcd: await reach(engine),
     cluster: {
       cluster: settings.cluster,
       ...engine.cluster,
@@ -67,4 +68,10 @@ async function connect(): Promise<Connections> {
       return Body as Readable;
     },
   };
+}
+
+/** A member answers nothing while it is defragmented, and none does during an election. */
+function reach(engine: EtcdSnapshotSettings, tries = 6): Promise<EtcdClient> {
+  const attempt = EtcdClient.of(engine);
+  return tries === 1 ? attempt : attempt.catch(() => sleep(1000).then(() => reach(engine, tries - 1)));
 }
