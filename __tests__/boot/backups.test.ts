@@ -5,7 +5,8 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { GetBucketVersioningCommand, GetObjectCommand, PutObjectCommand, S3Client } from "@aws-sdk/client-s3";
 import { TerraformOutput } from "cdktf";
-import { BackupStore, HostCluster, VirtualCluster } from "cdktf-virtual-clusters";
+import { BackupStore, ControlPlane, HostCluster, VirtualCluster } from "cdktf-virtual-clusters";
+import { expectAlertsFor } from "../support/alerts";
 import { type TestCluster, useBootedSandbox } from "../support/boot";
 import { definitionOf } from "../support/custom-resources";
 import { deployedRole } from "../support/iam";
@@ -36,7 +37,12 @@ const widgets = definitionOf("example.com/v1", "Widget");
 
 beforeAll(async () => {
   store = sandbox.stack((it) => new BackupStore(it, "store", { bucketName: BUCKET }), "store");
-  stack = sandbox.stack(clusterWith({ backupIntervalMinutes: 1 }));
+  stack = sandbox.stack(
+    clusterWith({
+      backupIntervalMinutes: 1,
+      controlPlane: ControlPlane.nested({ metrics: { prometheusNamespace: "a" } }),
+    }),
+  );
   await Promise.all([store.apply(), stack.apply()]);
   ({ name } = await stack.outputs());
   watched = new WatchedCluster(sandbox, name);
@@ -106,12 +112,13 @@ test("backups are taken on schedule, and status shows the last", async () => {
   expect(last.summary).toMatch(/ ago, at /);
 });
 
-test("an etcd that has lost its volume never starts empty, and one restore brings it back", async () => {
+test("an etcd that has lost its volume never starts empty, sets off the alert, and one restore brings it back", async () => {
   await setNote("third");
   const before = await revision();
   const backup = await watched.backUp();
   await watched.loseVolume("etcd-0");
   await watched.reports(/problem +etcd-0 .*will not start an empty cluster.*virtual-clusters restore/);
+  await expectAlertsFor(watched, "etcd-0", sandbox.folder());
   await expect(watched.backUp()).rejects.toThrow("etcd");
   await sandbox.cli(["restore", name, "--from", backup, "--yes"]);
 

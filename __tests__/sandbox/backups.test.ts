@@ -5,6 +5,7 @@ import { buffer } from "node:stream/consumers";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { CopyObjectCommand, CreateBucketCommand, GetObjectCommand, S3Client } from "@aws-sdk/client-s3";
 import { Upload } from "@aws-sdk/lib-storage";
+import fc from "fast-check";
 import { firstRevision, startAtRevision } from "../../programs/etcd-member/first-revision";
 import { restore } from "../../programs/keeper/backup/restore";
 import { save } from "../../programs/keeper/backup/save";
@@ -89,6 +90,20 @@ describe("with etcd", () => {
       expect(await contents()).toEqual(expected);
       expect(checksums[0]).toMatch(checksum);
     });
+  });
+
+  test("a range that is read in parts gives each key once, in order", async () => {
+    const { etcd } = await target();
+    const name = fc.string({ unit: fc.constantFrom("a", "b", "/", "~", "\x7f", "é", "😀"), maxLength: 8 });
+    const names = [...new Set(fc.sample(name, { seed: 1, numRuns: 12_000 }))];
+    const keys = ["/registry/a/", "/registry/é"].flatMap((prefix) => names.map((it) => prefix + it));
+    for (let next = 0; next < keys.length; next += 128)
+      await etcd.transact(keys.slice(next, next + 128).map((key) => ({ put: key, value: Buffer.from("a") })));
+
+    const read: string[] = [];
+    for await (const { key } of etcd.entries(await etcd.revision())) read.push(key);
+    expect(read.length).toBeGreaterThan(5000);
+    expect(read).toEqual(keys.toSorted((a, b) => Buffer.compare(Buffer.from(a), Buffer.from(b))));
   });
 
   test("format 1 stays readable", async () => {

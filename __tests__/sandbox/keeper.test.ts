@@ -8,7 +8,6 @@ import { secretData, secretValue } from "../../programs/shared/kube-api";
 import { deployedRole, requestTags, resourceTags } from "../support/iam";
 import { type VirtualApi, putSecret, runCommand, useKeeper } from "../support/keeper";
 import { type Deployment, until, useSandbox } from "../support/sandbox";
-import { describeAlerts } from "./keeper/alerts";
 import { describeDraining } from "./keeper/draining";
 import { describeJoining } from "./keeper/joining";
 import { BAD, FIRST, SECOND, TRICKY, widget } from "./keeper/manifests";
@@ -218,7 +217,22 @@ test("status names what the keeper cannot put back, and exits with 2", async () 
   });
 });
 
-describeAlerts(keeper, TOPIC);
+test("that problem is in the field from which the alarms' metric is made", async () => {
+  const aws = (...args: string[]) => sandbox.aws(...args, `--region=${REGION}`);
+  const group = `--log-group-name=/virtual-clusters/${NAME}/status`;
+  const [{ events }, { metricFilters }, { MetricAlarms }] = await Promise.all([
+    aws("logs", "get-log-events", group, "--log-stream-name=keeper", "--limit=1"),
+    aws("logs", "describe-metric-filters", group),
+    aws("cloudwatch", "describe-alarms"),
+  ]);
+  const [{ metricName, metricNamespace, metricValue }] = metricFilters[0].metricTransformations;
+  expect(JSON.parse(events[0].message)[metricValue.slice("$.".length)]).toBeGreaterThan(0);
+  const watching = { MetricName: metricName, Namespace: metricNamespace, AlarmActions: [TOPIC] };
+  expect(MetricAlarms.toSorted((a, b) => a.AlarmName.localeCompare(b.AlarmName))).toMatchObject([
+    { ...watching, AlarmName: `${NAME}-problem` },
+    { ...watching, AlarmName: `${NAME}-silence`, TreatMissingData: "breaching" },
+  ]);
+});
 
 describe("after a change with bad objects, one secret less, short tokens and static keys", () => {
   let withdrawn: string[];
@@ -282,12 +296,14 @@ describe("after a change with bad objects, one secret less, short tokens and sta
     expect(await whoIs((await published("join", "nodes")).token)).toBeDefined();
   });
 
-  test("a deploy without them passes, and prunes the rest", async () => {
+  test("a deploy without them passes, and prunes all but a namespace that is still in use", async () => {
     await redeploy({ manifests: [SECOND[4]], shared: false, staticKeys: true });
     await keeper.pod.ready();
     await until("the verdict", async () => (await verdict()).problem === "");
     expect(await deployment.plan()).toEqual([]);
-    await until("the namespace to go", async () => !(await virtual.api.get(`${CORE}/shop`)));
+    expect(keeper.pod.log).toContain("left Namespace shop, which holds configmaps/kept");
+    expect(await virtual.api.get(`${CORE}/shop/configmaps/text`)).toBeUndefined();
+    expect(await virtual.api.get(`${CORE}/shop/configmaps/kept`)).toBeDefined();
     expect(await cli("status", NAME)).toEqual({ status: 0, text: expect.stringContaining("every chore is in order") });
   });
 });

@@ -66,7 +66,6 @@ export async function runPod(sandbox: TestSandbox, namespace: string, spec: any)
         async (response): Promise<true | string> => response.ok || response.text(),
         () => "not listening",
       ),
-    metrics: async () => (await fetch(`http://127.0.0.1:${port}/metrics`)).text(),
     ready: () => eventually("it to be ready", async () => (await pod.readiness()) === true),
     logs: (pattern: RegExp) => eventually(String(pattern), () => pattern.test(pod.log)),
     async stop() {

@@ -23,7 +23,6 @@ export const TOOLS = {
   jq: ["jq=1.7.1"],
   shellcheck: ["shellcheck=0.11.0"],
   actionlint: ["actionlint=1.7.12"],
-  prometheus: ["prometheus=2.34.0"],
   checkov: ["checkov=3.2.489"],
 } as const satisfies Record<string, readonly string[]>;
 
