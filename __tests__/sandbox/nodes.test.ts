@@ -205,6 +205,9 @@ test("a group's instance has its pool's type", async () => {
   const Filters = [{ Name: "tag:virtual-clusters/pool", Values: ["gateway"] }];
   const found = await sandbox.client(EC2Client).send(new DescribeInstancesCommand({ Filters }));
   expect(found.Reservations!.flatMap((it) => it.Instances!)).toMatchObject([{ InstanceType: "t4g.small" }]);
+  const { AutoScalingGroups } = await sandbox.client(AutoScalingClient).send(new DescribeAutoScalingGroupsCommand());
+  const group = AutoScalingGroups!.find((it) => it.AutoScalingGroupName!.includes("gateway"));
+  expect(group!.Instances).toMatchObject([{ InstanceType: "t4g.small" }]);
 });
 
 test("the plan stays empty when the autoscaler moves a group", async () => {

@@ -96,7 +96,7 @@ export class WatchedCluster {
       ({ text } = result);
       return result.status === exit && lines.every((line) => line.test(text));
     };
-    await until(`status to exit with ${exit} ${lines}`, holds, 420).catch((error) => {
+    await until(`status to exit with ${exit} ${lines}`, holds, 240).catch((error) => {
       throw new Error(`${error.message}\n${text}`);
     });
     return text;

@@ -22,7 +22,7 @@ export function useApiServer() {
     const { packed, settings } = await keeperFiles("payments");
     const local = JSON.stringify({ ...settings, admin: { ...settings.admin, server: virtual.server } });
     const secrets = {
-      settings: { objects: packed, "settings.json": local },
+      settings: { ...packed, "settings.json": local },
       admin: await virtual.credentials("system:masters"),
     };
     const pod = await podOf(name, "keeper");

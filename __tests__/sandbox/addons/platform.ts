@@ -122,5 +122,9 @@ export function owner(cluster: string): Owner {
 export async function keeperFiles(cluster: string) {
   const { data } = await sandbox.get("secret/keeper", `--namespace=${out[cluster].name}`);
   const objects = JSON.parse(gunzipSync(Buffer.from(atob(data.objects), "base64")).toString());
-  return { objects, packed: atob(data.objects), settings: JSON.parse(atob(data["settings.json"])) };
+  return {
+    objects,
+    packed: { objects: atob(data.objects), manifests: atob(data.manifests) },
+    settings: JSON.parse(atob(data["settings.json"])),
+  };
 }

@@ -1,6 +1,8 @@
 import { type Handler, replaceInBody } from "../handler";
 
 const FIRST_TYPE = "MixedInstancesPolicy.LaunchTemplate.Overrides.member.1.InstanceType";
+const IN_GROUPS =
+  /<AutoScalingGroupName>[^<]*|<InstanceId>[^<]*<\/InstanceId>|<InstanceType\s*\/>|<InstanceType><\/InstanceType>/g;
 
 /** moto gives no type to the instances of a group that names its types itself. Here they have the first. */
 export function instanceTypes(): Handler {
@@ -10,6 +12,16 @@ export function instanceTypes(): Handler {
     const type = params.get(FIRST_TYPE);
     if (type) types.set(params.get("AutoScalingGroupName") ?? "", type);
     const response = await next(request);
+    if (action === "DescribeAutoScalingGroups") {
+      let known: string | undefined;
+      // A group's name comes before its instances.
+      return replaceInBody(response, IN_GROUPS, (found) => {
+        if (found.startsWith("<InstanceType")) return "";
+        if (found.startsWith("<InstanceId>")) return known ? `${found}<InstanceType>${known}</InstanceType>` : found;
+        known = types.get(found.replace("<AutoScalingGroupName>", ""));
+        return found;
+      });
+    }
     if (action !== "DescribeInstances") return response;
     return replaceInBody(
       response,
