@@ -52,7 +52,7 @@ let cluster: TestCluster;
 let backup: string;
 let before: Awaited<ReturnType<typeof stored>>;
 
-/** All that must outlast the upgrade. */
+/** All that must outlast the upgrade, which is all but the approver of kubelets' certificates. */
 async function stored() {
   const onHost = async (kind: string) => (await sandbox.get(kind, `--namespace=${facts.name}`)).items;
   const keys = (await onHost("secrets")).flatMap(({ metadata, data = {} }) =>
@@ -62,10 +62,11 @@ async function stored() {
   const objects = (await cluster.get(kinds, "--all-namespaces")).items
     .filter(({ type }) => type !== "bootstrap.kubernetes.io/token")
     .map(({ kind, metadata }) => [`${kind}/${metadata.namespace ?? ""}/${metadata.name}`, metadata.uid]);
+  const stays = ([name]: string[]) => !name.includes("csr-approver");
   return {
-    keys: Object.fromEntries(keys),
+    keys: Object.fromEntries(keys.filter(stays)),
     volumes: (await onHost("persistentvolumeclaims")).map(({ metadata, spec }) => [metadata.uid, spec.volumeName]),
-    objects: Object.fromEntries(objects),
+    objects: Object.fromEntries(objects.filter(stays)),
     password: atob((await cluster.get("secret", "password")).data.password),
   };
 }
@@ -171,6 +172,8 @@ test("the deploy keeps the keys, the volume, the endpoint and every object, and 
   // By the kubeconfig that the earlier release published.
   expect(await stored()).toMatchObject(before);
   expect(await deployments.payments.plan()).toEqual([]);
+  expect(await deployments.payments.state("kubernetes_persistent_volume_claim_v1")).toEqual([]);
+  await expect(cluster.get("clusterrolebinding", "virtual-clusters:approve-new-nodes")).rejects.toThrow("NotFound");
 
   const isOld = ({ metadata }) => metadata.uid === oldNode.uid;
   await until("the old node to go", async () => !(await cluster.get("nodes")).items.some(isOld), 600);

@@ -20,7 +20,9 @@ export function useApiServer() {
     virtual = await startVirtualApi(sandbox, await startProvider());
     const { name } = out.payments;
     const { packed, settings } = await keeperFiles("payments");
-    const local = JSON.stringify({ ...settings, admin: { ...settings.admin, server: virtual.server } });
+    // Neither etcd nor the endpoint is there to be asked.
+    const chores = { ...settings.chores, etcdMembers: undefined, etcdSpace: undefined, deadNodes: undefined };
+    const local = JSON.stringify({ ...settings, chores, admin: { ...settings.admin, server: virtual.server } });
     const secrets = {
       settings: { ...packed, "settings.json": local },
       admin: await virtual.credentials("system:masters"),
