@@ -125,10 +125,12 @@ describe("a Service's security groups", () => {
       unbind,
       ["label", `validatingadmissionpolicy/${POLICY}`, "a=b"],
       ["delete", "--raw=/apis/admissionregistration.k8s.io/v1/validatingadmissionpolicies"],
-      [...unbind, "--as=a", "--as-group=system:masters"],
     ]) {
       await expect(kubectl(...attempt)).rejects.toThrow("only-the-platform-team-may-do-this");
     }
+    await expect(kubectl(...unbind, "--as=a", "--as-group=system:masters")).rejects.toThrow(
+      "impersonating the system:masters group is not allowed",
+    );
     expect(await kubectl("auth", "whoami", "--as=a", "--as-group=b")).toContain("b");
   });
 });
