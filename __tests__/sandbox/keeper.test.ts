@@ -304,7 +304,10 @@ describe("after a change with bad objects, one secret less, short tokens and sta
     expect(keeper.pod.log).toContain("left Namespace shop, which holds configmaps/kept");
     expect(await virtual.api.get(`${CORE}/shop/configmaps/text`)).toBeUndefined();
     expect(await virtual.api.get(`${CORE}/shop/configmaps/kept`)).toBeDefined();
-    expect(await cli("status", NAME)).toEqual({ status: 0, text: expect.stringContaining("every chore is in order") });
+    const report = () => cli("status", NAME).then(({ text }) => text.includes("every chore is in order") && text);
+    const lines = (await until("the keeper's report", report, 60)).trim().split("\n");
+    // The node of the simulated pods has no kubelet.
+    expect(lines.filter((it) => !it.startsWith("ok"))).toEqual([expect.stringMatching(/^problem +nodes .*simulated/)]);
   });
 });
 
