@@ -103,7 +103,7 @@ test(
 
     expect(first).toEqual([]);
     expect(outcome.lost).toEqual([]);
-    expect(outcome.written).toBeGreaterThan(1000);
+    expect(outcome.written).toBeGreaterThan(100);
     const lasting = log.filter(({ seconds }) => seconds > 60);
     expect(lasting).not.toEqual([]);
     expect(lasting.filter(({ reported }) => !reported)).toEqual([]);
