@@ -1,11 +1,13 @@
+const esModules = "(@kubernetes/client-node|@peculiar/x509|commander|fast-check)/";
+
 const project = (name) => ({
   displayName: name,
   testMatch: [`<rootDir>/__tests__/${name}/**/*.test.ts`],
   transform: {
-    "\\.ts$": ["@swc/jest", { jsc: { target: "es2023" } }],
-    "@kubernetes/client-node/": "<rootDir>/__tests__/support/bundle-transform.js",
+    "\\.ts$": ["@swc/jest", { jsc: { target: "esnext" } }],
+    [`/node_modules/${esModules}`]: "<rootDir>/__tests__/support/bundle-transform.js",
   },
-  transformIgnorePatterns: ["/node_modules/(?!@kubernetes/client-node/)"],
+  transformIgnorePatterns: [`/node_modules/(?!${esModules})`],
   moduleNameMapper: { "^cdktf-virtual-clusters$": "<rootDir>/lib/index.ts" },
 });
 

@@ -8,7 +8,7 @@ buildDeclarations();
 
 for (const file of readdirSync(new URL("bundles", import.meta.url))) {
   const { default: options } = await import(`./bundles/${file}`);
-  await build({ bundle: true, platform: "node", target: "node20", logLevel: "warning", ...options });
+  await build({ bundle: true, platform: "node", target: "node26", logLevel: "warning", ...options });
 }
 
 // For setup.sh.

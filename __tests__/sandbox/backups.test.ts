@@ -5,7 +5,7 @@ import { buffer } from "node:stream/consumers";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { CopyObjectCommand, CreateBucketCommand, GetObjectCommand, S3Client } from "@aws-sdk/client-s3";
 import { Upload } from "@aws-sdk/lib-storage";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { firstRevision, startAtRevision } from "../../programs/etcd-member/first-revision";
 import { restore } from "../../programs/keeper/backup/restore";
 import { save } from "../../programs/keeper/backup/save";
@@ -95,7 +95,7 @@ describe("with etcd", () => {
   test("a range that is read in parts gives each key once, in order", async () => {
     const { etcd } = await target();
     const name = fc.string({ unit: fc.constantFrom("a", "b", "/", "~", "\x7f", "é", "😀"), maxLength: 8 });
-    const names = [...new Set(fc.sample(name, { seed: 1, numRuns: 12_000 }))];
+    const names = [...new Set(await fc.sample(name, { seed: 1, numRuns: 12_000 }))];
     const keys = ["/registry/a/", "/registry/é"].flatMap((prefix) => names.map((it) => prefix + it));
     for (let next = 0; next < keys.length; next += 128)
       await etcd.transact(keys.slice(next, next + 128).map((key) => ({ put: key, value: Buffer.from("a") })));

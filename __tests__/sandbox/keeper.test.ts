@@ -204,7 +204,8 @@ test("status names what the keeper cannot put back, and exits with 2", async () 
   const report = async () => {
     const { status, text } = await cli("status", NAME, "--json");
     const checks = Object.fromEntries(JSON.parse(text).checks.map((it) => [it.subject, it]));
-    return checks.keeper.state === "problem" && { status, checks };
+    // A keeper that has just started reports that first.
+    return checks.keeper.state === "problem" && !checks.keeper.summary.includes("not done yet") && { status, checks };
   };
   const { status, checks } = await until("the keeper's report", report, 60);
   expect(status).toBe(2);

@@ -187,7 +187,7 @@ test("with a dead control plane, the hook passes once sweep has left only what i
   expect(await runHook()).toEqual({ status: 1, log: expect.stringMatching(/ECONNREFUSED[^]*virtual-clusters sweep/) });
   expect(await runCommand(sandbox, "status", NAME)).toEqual({
     status: 2,
-    text: expect.stringMatching(/problem +endpoint .*ECONNREFUSED[^]*ok +join token/),
+    text: expect.stringMatching(/problem +endpoint .*ECONNREFUSED[^]*join token +ends in/),
   });
 
   expect(await sweep(NAME, "--delete")).toEqual({ status: 1, text: expect.stringContaining("add --assume-dead") });

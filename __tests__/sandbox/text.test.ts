@@ -1,7 +1,7 @@
 /** Users' text, evaluated by real Terraform and Helm. */
 import { Fn, Lazy, TerraformOutput, TerraformVariable } from "cdktf";
 import { HostCluster, HostNamespace } from "cdktf-virtual-clusters";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { json, text } from "../../lib/core/terraform";
 import { useSandbox } from "../support/sandbox";
 
@@ -31,16 +31,15 @@ const PIECES = [
   "<no value>",
 ];
 /** `null` stands for the token. */
-const samples = [
-  ...PIECES.flatMap((piece) => [[piece], [piece, null, piece]]),
-  ...fc.sample(fc.array(fc.constantFrom(...PIECES, null), { minLength: 1, maxLength: 8 }), { seed: 3, numRuns: 150 }),
-];
+const samples = PIECES.flatMap((piece) => [[piece], [piece, null, piece]]);
 const spell = (token: string) => samples.map((pieces) => pieces.map((piece) => piece ?? token).join(""));
 const TYPED = { list: "a,b", "dotted.key": "true", octal: "010", empty: "", yes: "yes" };
 
 let outputs;
 
 beforeAll(async () => {
+  const mixture = fc.array(fc.constantFrom(...PIECES, null), { minLength: 1, maxLength: 8 });
+  samples.push(...(await fc.sample(mixture, { seed: 3, numRuns: 150 })));
   const deployment = sandbox.stack((stack) => {
     const token = new TerraformVariable(stack, "text", { type: "string" }).stringValue;
     const number = new TerraformVariable(stack, "number", { type: "number", default: 7 }).numberValue;

@@ -35,7 +35,7 @@ function readmeApp(stack, type) {
     const app = new App();
     new Sample(app, "${stack}");
     app.synth();`;
-  const jsc = { parser: { syntax: "typescript" }, target: "es2023" };
+  const jsc = { parser: { syntax: "typescript" }, target: "esnext" };
   return transformSync(source, { jsc, module: { type: type === "module" ? "es6" : "commonjs" } }).code;
 }
 

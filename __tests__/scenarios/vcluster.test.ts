@@ -11,7 +11,7 @@ import {
   PlatformCredentials,
   VirtualCluster,
 } from "cdktf-virtual-clusters";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { parse, stringify } from "yaml";
 import { leaves, merge, valueAt } from "../../lib/core/value-path";
 import { putSecret } from "../support/keeper";
@@ -30,9 +30,9 @@ const platformHost = (stack: TerraformStack) => HostCluster.fromEks(stack, "host
  * Files with more of the chart's values, each as the cluster `vcluster-current`. Their expressions then refer only to
  * what the deployed stack has, so Terraform can evaluate them as outputs of it.
  */
-function generatedInputs(count: number) {
+async function generatedInputs(count: number) {
   const sample = parse(readFileSync(samplePath("current"), "utf8"));
-  const inputs = fc.sample(fc.tuple(chartValues(), fc.boolean(), fc.boolean()), { seed: 3, numRuns: count });
+  const inputs = await fc.sample(fc.tuple(chartValues(), fc.boolean(), fc.boolean()), { seed: 3, numRuns: count });
   return inputs.flatMap(([values, highAvailability, customized]) => {
     const { stack, host } = testStack("vcluster");
     const props = customized && {
@@ -60,7 +60,7 @@ function generatedInputs(count: number) {
 describe("the samples, on both engines", () => {
   const sandbox = useSandbox();
   const clusters: Record<string, VirtualCluster> = {};
-  let generated: ReturnType<typeof generatedInputs>;
+  let generated: Awaited<ReturnType<typeof generatedInputs>>;
   let deployment: Deployment;
   let state: any[];
   let evaluated: any[];
@@ -72,7 +72,7 @@ describe("the samples, on both engines", () => {
   const entryOf = (cluster: string) => valuesOf(cluster).privateNodes.autoNodes[0];
 
   beforeAll(async () => {
-    generated = generatedInputs(60);
+    generated = await generatedInputs(60);
     deployment = sandbox.stack((stack) => {
       const host = platformHost(stack);
       const network = new Network(stack, "network");

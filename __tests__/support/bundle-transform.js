@@ -1,4 +1,4 @@
-// Jest on Node 20 cannot require an ES module, so a package that has no other form is bundled for it.
+// Jest requires an ES module only under an experimental flag, so a package that has no other form is bundled for it.
 const { buildSync } = require("esbuild");
 
 exports.process = (_source, path) => {

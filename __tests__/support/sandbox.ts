@@ -12,9 +12,6 @@ import { readRecord, type SandboxRecord } from "../../programs/sandbox/record";
 export { until } from "../../programs/sandbox/processes";
 export { toolPath } from "../../programs/sandbox/tools/install";
 
-// The AWS SDK would warn of Node 20 in each test file.
-process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = "true";
-
 export const ROOT = join(__dirname, "..", "..");
 export const CLI = join(ROOT, "dist", "cli", "main.mjs");
 export const TEAM_ACCOUNT = PROFILES.team;

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { App } from "cdktf";
 import { ControlPlane, type VClusterOptions, VirtualCluster, type VirtualClusterProps } from "cdktf-virtual-clusters";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { merge, nest } from "../../lib/core/value-path";
 import { VCLUSTER_YAML } from "../../lib/vcluster/yaml/keys";
 import type { Shape } from "../../lib/vcluster/yaml/shape";

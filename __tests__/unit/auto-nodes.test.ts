@@ -1,6 +1,6 @@
 import { TerraformVariable } from "cdktf";
 import type { DynamicPoolOptions } from "cdktf-virtual-clusters";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { instanceSize } from "../../lib/core/instance-types";
 import { planGroups } from "../../lib/nodes/group-plan";
 import { ownPool } from "../../lib/vcluster/auto-nodes/as-node-pools";
@@ -94,10 +94,10 @@ describe("Auto Nodes", () => {
     expect(() => autoNodes.addDynamicPool("a", options)).toThrow(message);
   });
 
-  test("as node pools stay within their limits with every group full, and are not needlessly small", () => {
+  test("as node pools stay within their limits with every group full, and are not needlessly small", async () => {
     const catalog = ["t3.medium", "t3.large", "m6i.large", "m6i.4xlarge", "c7i.xlarge", "r7i.2xlarge"];
     const limits = fc.record({ cpu: fc.nat(400), memoryGiB: fc.nat(1600), nodes: fc.nat(100) });
-    fc.assert(
+    await fc.assert(
       fc.property(fc.subarray(catalog, { minLength: 1 }), limits, (chosen, { cpu, memoryGiB, nodes }) => {
         const { options } = ownPool(chosen, { limits: { cpu, memory: `${memoryGiB}Gi`, nodes } });
         const groups = planGroups(options.instanceTypes, 0, options.maxSize!);

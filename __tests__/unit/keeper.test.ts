@@ -144,7 +144,6 @@ test("a team's account that refuses the keeper's role counts as closed, and no o
     AWS_ACCESS_KEY_ID: "a",
     AWS_SECRET_ACCESS_KEY: "b",
     AWS_EC2_METADATA_DISABLED: "true",
-    AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: "true",
   });
   const ec2 = nodeAccountClients({ region: "us-east-1", roleArn: "arn:aws:iam::210987654321:role/keeper" })(EC2Client);
   const call = () => ec2.send(new DescribeVolumesCommand({})).catch(orIfClosed("closed"));

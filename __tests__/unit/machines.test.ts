@@ -9,7 +9,7 @@ import {
   type VirtualClusterProps,
 } from "cdktf-virtual-clusters";
 import { Construct } from "constructs";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { parse, parseCIDR } from "ipaddr.js";
 import { resources, synth, testStack } from "../support/synth";
 
@@ -45,8 +45,8 @@ describe("an address pool", () => {
       return { props, slots: Array.from({ length: hosts - 1 }, (_, index) => index + 1) };
     });
 
-  test("gives each address of its subnet once, never the gateway's, and then no more", () => {
-    fc.assert(
+  test("gives each address of its subnet once, never the gateway's, and then no more", async () => {
+    await fc.assert(
       fc.property(subnets, ({ props, slots }) => {
         const addresses = draw(props, slots).map((it) => it.split("/")[0]);
         const reserved = [props.gateway, props.cidr.split("/")[0]];
@@ -58,9 +58,9 @@ describe("an address pool", () => {
     );
   });
 
-  test("moves no machine when others come, go or change places", () => {
+  test("moves no machine when others come, go or change places", async () => {
     const subsets = subnets.chain((it) => fc.record({ subnet: fc.constant(it), some: fc.shuffledSubarray(it.slots) }));
-    fc.assert(
+    await fc.assert(
       fc.property(subsets, ({ subnet: { props, slots }, some }) => {
         const all = draw(props, slots);
         expect(draw(props, some)).toEqual(some.map((slot) => all[slot - 1]));

@@ -1,6 +1,6 @@
 import { TerraformStack } from "cdktf";
 import { Construct } from "constructs";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { NAME_LIMITS, uniqueName } from "../../lib/core/names";
 import { testStack } from "../support/synth";
 
@@ -19,8 +19,8 @@ const id = fc.oneof(
   fc.constantFrom("internal", "Internal-API", "sg", "sg-1", "kube-system", "aws", "9lives", "--", "a"),
 );
 
-test("any ids give a name that every service takes", () => {
-  fc.assert(
+test("any ids give a name that every service takes", async () => {
+  await fc.assert(
     fc.property(
       fc.array(id, { minLength: 1, maxLength: 4 }),
       fc.constantFrom(...Object.values(NAME_LIMITS)),

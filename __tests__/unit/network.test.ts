@@ -1,6 +1,6 @@
 import { TerraformVariable } from "cdktf";
 import { Network, type NetworkProps } from "cdktf-virtual-clusters";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { MAX_ZONES, privateSubnetCidr, smallSubnetCidr } from "../../lib/network/address-plan";
 import { overlapProblems, overlaps, prefixLength } from "../../lib/network/cidr";
 import { resource, resources, synth, testStack } from "../support/synth";
@@ -56,11 +56,11 @@ test("Local Zones are never chosen", () => {
   expect(zones.filter).toEqual([{ name: "opt-in-status", values: ["opt-in-not-required"] }]);
 });
 
-test("every place in the address plan is inside the VPC, apart from all others, and wide enough for AWS", () => {
+test("every place in the address plan is inside the VPC, apart from all others, and wide enough for AWS", async () => {
   const vpc = fc
     .tuple(fc.nat(255), fc.integer({ min: 16, max: 20 }))
     .map(([second, bits]) => `10.${second}.0.0/${bits}`);
-  fc.assert(
+  await fc.assert(
     fc.property(vpc, (cidr) => {
       const places = Array.from({ length: MAX_ZONES }, (_, zone) => [
         privateSubnetCidr(cidr, zone),

@@ -6,7 +6,7 @@ import {
   VirtualCluster,
   type VirtualClusterProps,
 } from "cdktf-virtual-clusters";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { CHECKSUMS } from "../../lib/contracts/checksums";
 import { architectureOf } from "../../lib/core/instance-types";
 import { planGroups } from "../../lib/nodes/group-plan";
@@ -197,10 +197,10 @@ describe("a pool that scales", () => {
     expect(planGroups(types, 2, 2)).toEqual([{ key: "group", instanceTypes: types, minSize: 2, maxSize: 2 }]);
   });
 
-  test("keeps its bounds over all its groups, and its groups however the types are ordered", () => {
+  test("keeps its bounds over all its groups, and its groups however the types are ordered", async () => {
     const all = ["t3.nano", "t3.large", "m5.large", "c5.large", "c5n.large", "r6i.4xlarge", "g5.xlarge"];
     const types = fc.shuffledSubarray(all, { minLength: 1 });
-    fc.assert(
+    await fc.assert(
       fc.property(types, fc.nat(30), fc.nat(30), (instanceTypes, min, more) => {
         const groups = planGroups(instanceTypes, min, min + more);
         const total = (bound: "minSize" | "maxSize") => groups.reduce((sum, group) => sum + group[bound], 0);

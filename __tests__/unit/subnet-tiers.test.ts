@@ -1,5 +1,5 @@
 import { Network, type NetworkProps, SecurityGroup, type TierOptions } from "cdktf-virtual-clusters";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { resource, resources, synth, testStack } from "../support/synth";
 
 function network(props?: NetworkProps) {
@@ -7,7 +7,7 @@ function network(props?: NetworkProps) {
   return { stack, network: new Network(stack, "net", props) };
 }
 
-test("more zones and tiers, in any order, change no subnet, route or NAT gateway that was there", () => {
+test("more zones and tiers, in any order, change no subnet, route or NAT gateway that was there", async () => {
   const layout = (zones: number, slots: number[]) => {
     const { stack, network: made } = network({ zones, nat: "perZone" });
     for (const slot of slots) made.addTier(`t${slot}`, { slot, egress: slot % 2 ? "nat" : "internet" });
@@ -15,7 +15,7 @@ test("more zones and tiers, in any order, change no subnet, route or NAT gateway
     return { aws_subnet, aws_route, aws_nat_gateway, aws_eip };
   };
   const slots = fc.shuffledSubarray([1, 2, 3, 4, 5, 6, 7], { minLength: 1 });
-  fc.assert(
+  await fc.assert(
     fc.property(fc.integer({ min: 1, max: 3 }), fc.nat(3), slots, fc.nat(6), (zones, more, after, dropped) => {
       const grown = layout(zones + more, after);
       expect(grown).toMatchObject(layout(zones, after.slice(dropped).sort()));

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { stringify } from "yaml";
 import { nest } from "../../lib/core/value-path";
 import { VCLUSTER_YAML } from "../../lib/vcluster/yaml/keys";
@@ -60,8 +60,8 @@ describe("a file as people save it reads like a clean one", () => {
     );
   });
 
-  test("any values survive being written as YAML", () => {
-    fc.assert(
+  test("any values survive being written as YAML", async () => {
+    await fc.assert(
       fc.property(chartValues(), (values) => {
         const file = new ValuesFile(vclusterYaml(stringify(values, { version: "1.1" })), VCLUSTER_YAML);
         expect([file.values, file.problems]).toEqual([values, []]);
@@ -96,9 +96,9 @@ describe("the table of keys", () => {
 });
 
 describe("a misspelt key", () => {
-  test("gets its right spelling, anywhere in the file, with two letters swapped", () => {
+  test("gets its right spelling, anywhere in the file, with two letters swapped", async () => {
     const places = settable().filter(([path]) => path.at(-1)!.length > 5);
-    for (const [path] of fc.sample(fc.constantFrom(...places), { seed: 2, numRuns: 80 })) {
+    for (const [path] of await fc.sample(fc.constantFrom(...places), { seed: 2, numRuns: 80 })) {
       const key = path.at(-1)!;
       const misspelt = key.replace(/(.)(?!\1)(.)/, "$2$1");
       const content = stringify(nest([...path.slice(0, -1), misspelt], "x"));

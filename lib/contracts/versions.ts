@@ -97,7 +97,7 @@ export function pinnedImages(kubernetes: KubernetesVersion): Images {
     csiAttacher: "registry.k8s.io/sig-storage/csi-attacher:v4.10.0",
     csiResizer: "registry.k8s.io/sig-storage/csi-resizer:v1.14.0",
     csiRegistrar: "registry.k8s.io/sig-storage/csi-node-driver-registrar:v2.15.0",
-    keeper: "public.ecr.aws/docker/library/node:22.20.0-bookworm-slim",
+    keeper: "public.ecr.aws/docker/library/node:26.10.0-bookworm-slim",
   };
 }
 

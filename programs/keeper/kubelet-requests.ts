@@ -1,4 +1,5 @@
 /** Judges a kubelet's request for a certificate. Kubernetes' signer checks its form; this checks whose names it has. */
+import "reflect-metadata"; // @peculiar/x509 asks for it.
 import { isIPv4 } from "node:net";
 import type { Instance } from "@aws-sdk/client-ec2";
 import { Pkcs10CertificateRequest, SubjectAlternativeNameExtension } from "@peculiar/x509";

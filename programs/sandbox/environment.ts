@@ -55,7 +55,6 @@ export function conveniences(bin: string, cache: string): Record<string, string>
     PATH: [bin, dirname(process.execPath), process.env.PATH].join(delimiter),
     AWS_REGION: DEFAULT_REGION,
     AWS_PAGER: "",
-    AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: "true",
     VIRTUAL_CLUSTERS_CACHE: cache,
     npm_config_update_notifier: "false",
   };

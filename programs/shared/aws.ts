@@ -1,6 +1,3 @@
-// The SDK is bundled, so its notice about Node versions asks the user for something that would change nothing.
-process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = "true";
-
 /**
  * The settings of an AWS client. Its credentials come from the SDK's own chain, which knows Pod Identity and
  * config-file profiles alike. Left alone, the SDK would wait for ever on a connection that has gone quiet.

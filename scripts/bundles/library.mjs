@@ -11,7 +11,7 @@ const lazyImports = {
     build.onEnd(({ errors }) => {
       if (errors.length > 0) return;
       const { code, map } = transformSync(readFileSync(outfile, "utf8"), {
-        jsc: { target: "es2023" },
+        jsc: { target: "esnext" },
         // The annotation lets an ES module import names from it.
         module: { type: "commonjs", lazy: true, importInterop: "node", exportInteropAnnotation: true },
         sourceMaps: true,

@@ -21,7 +21,7 @@ export async function checkPrerequisites(fromSource: boolean): Promise<void> {
     if (await fails(command)) missing.push(debianPackage);
   if (missing.length > 0) throw new Error(`--boot needs more programs. Run: apt-get install ${missing.join(" ")}`);
   if (fromSource && (await fails("command -v go")))
-    throw new Error("--from-source needs Go 1.26 on the PATH. Without it, --boot runs prebuilt programs.");
+    throw new Error("--from-source needs Go 1.27 on the PATH. Without it, --boot runs prebuilt programs.");
 }
 
 function fails(command: string): Promise<boolean> {

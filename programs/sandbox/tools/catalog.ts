@@ -16,7 +16,7 @@ export const TOOLS = {
   // Only some uses need the rest.
   tofu: ["opentofu=1.11.5"],
   "kubernetes-previous": [`kubernetes-server=${previous}`],
-  node: ["nodejs=22.22.3"],
+  node: ["nodejs=26.10.0"],
   runc: ["runc=1.4.1"],
   "cni-plugins": ["cni-plugins=1.3.0"],
   coredns: ["coredns=1.8.4"],

@@ -33,7 +33,7 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-node@v4
         with:
-          node-version: 20
+          node-version: 26
       - uses: hashicorp/setup-terraform@v3
         with:
           terraform_version: 1.14.9
@@ -86,7 +86,7 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-node@v4
         with:
-          node-version: 20
+          node-version: 26
       - uses: hashicorp/setup-terraform@v3
         with:
           terraform_version: 1.14.9

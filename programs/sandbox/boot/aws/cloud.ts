@@ -21,9 +21,6 @@ const AFFECTED: Readonly<Record<string, string>> = {
   route53: "route53",
 };
 
-// The SDK is bundled, so what its later releases will need is nothing to a user.
-process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = "true";
-
 /** Reads the emulator, which is slow: an answer is kept until some call may have changed it, and nothing polls. */
 export class Cloud {
   public endpoint = "";

@@ -37,7 +37,7 @@ async function main(flags: typeof FLAGS): Promise<void> {
   }
 
   const tls = { cert: readFileSync(flags["cluster-cert"]), key: readFileSync(flags["cluster-key"]) };
-  const forAgents = createSecureServer(tls).on("stream", (stream, headers) => {
+  const forAgents = createSecureServer(tls).on("stream", (stream: ServerHttp2Stream, headers) => {
     stream.on("error", () => undefined);
     if (headers[":path"] !== "/agent") return complete(stream, headers);
     stream.respond({ "server-id": flags["server-id"], "server-count": flags["server-count"] });

@@ -1,3 +1,4 @@
+import "reflect-metadata"; // @peculiar/x509 asks for it.
 import { createPrivateKey, createPublicKey, generateKeyPairSync } from "node:crypto";
 import * as x509 from "@peculiar/x509";
 import type { KeyPair } from "../../../../lib/contracts/certificates";

@@ -1,6 +1,6 @@
 module sandbox/cni-plugins
 
-go 1.26.0
+go 1.27.0
 
 tool (
 	github.com/containernetworking/plugins/plugins/ipam/host-local

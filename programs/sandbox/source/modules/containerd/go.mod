@@ -1,6 +1,6 @@
 module sandbox/containerd
 
-go 1.26.3
+go 1.27.0
 
 tool (
 	github.com/containerd/containerd/v2/cmd/containerd

@@ -1,6 +1,6 @@
 module sandbox/etcd
 
-go 1.26.0
+go 1.27.0
 
 tool (
 	go.etcd.io/etcd/etcdctl/v3
