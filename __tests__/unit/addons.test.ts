@@ -118,7 +118,7 @@ test("on a host with static credentials, a controller reaches another account th
 
 describe("what is refused", () => {
   test.each<[Props, string]>([
-    [{ ebsCsi: "false" as any }, 'test/payments: ebsCsi is "false". Give true or false.'],
+    [{ ebsCsi: "false" as any }, 'test/payments: ebsCsi is "false". Give false, without quotes.'],
     [{ autoscaler: { maxCpu: 0.5 } }, "test/payments: autoscaler.maxCpu is 0.5."],
     [{ autoscaler: { flags: { "--v": "2" } } }, 'flags has "--v".'],
     [{ workloadIdentity: { servedBy: "web" as any } }, 'servedBy is "web".'],
@@ -168,6 +168,6 @@ describe("what is refused", () => {
     const roles: any = { efs: { roleName: "a", trustedRoleArn: "arn:aws:iam::123456789012:role/a" } };
     const make = () =>
       new ControllerRoles(testStack().stack, "roles", { clusterName: "a", region: "us-east-1", roles });
-    expect(make).toThrow('a key of roles is "efs".');
+    expect(make).toThrow("roles.efs is not a known key.");
   });
 });

@@ -85,7 +85,10 @@ describe("Auto Nodes", () => {
     [{ limits: { cpus: 4 } }, 'Did you mean "cpu"?'],
     [{ taints: [{ key: "a", effect: "NoShedule" }] }, 'Did you mean "NoSchedule"?'],
     [{ taints: ["x", "y"].map((value) => ({ key: "a", value, effect: "NoSchedule" })) }, "taints[1] repeats"],
-    [{ requirements: [{ property: "instance-type", values: "t3.large" }] }, "requirements[0].values is not a list"],
+    [
+      { requirements: [{ property: "instance-type", values: "t3.large" }] },
+      "requirements[0].values is text. Give a list.",
+    ],
     [{ labels: { team: "a b" } }, 'labels gives "team" the value "a b"'],
     [{ expireAfter: "30d" }, "Write a duration"],
     [{ disruption: { budgets: [{ nodes: "1", schedule: "@daily" }] } }, "only one of schedule and duration"],

@@ -7,7 +7,10 @@ const BACKUP = "old-1a2b3c4d/20270102T093000Z.jsonl.gz";
 function cluster(props = {}, backupStore: any = { bucketName: "store" }) {
   const { stack } = testStack();
   const resolve = (it) => (typeof it === "function" ? it(stack) : it);
-  const host = HostCluster.fromEks(stack, "backed-up", { clusterName: "platform", backupStore: resolve(backupStore) });
+  const host = HostCluster.fromEks(stack, "backed-up", {
+    clusterName: "platform",
+    backupStore: resolve(backupStore) ?? undefined,
+  });
   new VirtualCluster(stack, "payments", { host, ...resolve(props) });
   return synth(stack);
 }
@@ -30,7 +33,7 @@ describe("what is refused", () => {
     [{}, (stack) => new BackupStore(stack, "store"), "Move it to a stack of its own."],
     [{}, { bucketName: "s3://store" }, 'bucketName is "s3://store".'],
     [{}, { bucketName: "store", kmsKeyArn: "alias/backups" }, "Give the key's ARN"],
-    [{}, "store", "backupStore has no bucketName"],
+    [{}, { bucketName: "" }, "backupStore has no bucketName"],
   ])("%j with %j", (props, store, message) => {
     expect(() => cluster(props, store)).toThrow(message);
   });

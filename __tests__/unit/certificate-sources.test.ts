@@ -32,7 +32,7 @@ describe("supplied keys", () => {
       [{ etcd: { ...(await keyPair("leaf", { isCA: false })), key } }, "etcd.certificate is not a CA's"],
       [{ proxy: { ...(await keyPair("old", { days: -1 })), key } }, "proxy.certificate has expired."],
       [{ cluster: { certificate: "ca.crt", key } }, "cluster.certificate holds no certificate."],
-      [{ ca }, 'a supplied key\'s name is "ca". Use one of "cluster"'],
+      [{ ca }, "keys.ca is not a known key. Use one of cluster"],
     ];
     for (const [keys, problem] of cases) {
       expect(supplied(keys)).toThrow(problem);
@@ -63,7 +63,6 @@ test.each<[Certificates, string]>([
   [Certificates.certManager({ leafDays: 0.5 }), "leafDays is 0.5. Give a whole number"],
   [Certificates.certManager({ issuer: { name: "a", kind: "Issuer" } }), "Use a ClusterIssuer."],
   [Certificates.fromSecrets({ namespace: "a", name: "b", only: [] }), "only is empty."],
-  [Certificates.fromSecrets({ namespace: "a", name: "b", only: ["x" as any] }), 'only is "x"'],
 ])("refuses %#", (certificates, problem) => {
   expect(() => cluster(certificates)).toThrow(problem);
 });

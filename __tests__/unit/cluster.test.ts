@@ -52,7 +52,7 @@ describe("what is refused", () => {
       'images.mirror "https://registry.example.org" has a scheme',
     ],
     [{ images: { mirror: "" } }, "images.mirror is empty."],
-    [{ images: { overrides: { etdc: "a" } as any } }, 'a key of images.overrides is "etdc"'],
+    [{ images: { overrides: { etdc: "a" } as any } }, 'images.overrides.etdc is not a known key. Did you mean "etcd"?'],
   ])("%j", (props, message) => {
     expect(() => cluster(props)).toThrow(message);
   });
@@ -94,9 +94,10 @@ describe("what is refused", () => {
   );
 
   test("a kubeconfig that depends on the folder or on the current context", () => {
-    const options = { path: "config", context: "", vpcId: "vpc-1" } as any;
+    const staticCredentials = { namespace: "a", secretName: "b", principalArn: "arn:aws:iam::123456789012:user/c" };
+    const options = { path: "config", context: "", vpcId: "vpc-1", staticCredentials };
     expect(() => HostCluster.fromKubeconfig(testStack().stack, "other", options)).toThrow(
-      /context is empty.*\n.*path "config" is relative.*\n.*staticCredentials is missing/,
+      /context is empty.*\n.*path "config" is relative/,
     );
   });
 });

@@ -40,7 +40,7 @@ test.each<[object, string]>([
   [{ region: "eu-west-1", alarms: { topicArn: "arn:aws:sns:us-east-1:123456789012:a" } }, "Give one in eu-west-1."],
   [{ drainTimeoutSeconds: -1 }, "drainTimeoutSeconds is -1."],
   [{ teardown: { timeoutSeconds: 1 } }, "test/payments: teardown.timeoutSeconds is 1."],
-  [{ manifests: note() }, "manifests is not a list."],
+  [{ manifests: note() }, "manifests is an object. Give a list."],
   [{ manifests: [note(), "kind: Pod"] }, "manifests[1] is not an object."],
   [{ manifests: [{ kind: "List", items: [] }] }, "manifests[0] lacks apiVersion and metadata.name."],
   [{ manifests: [note({ a: "1" }), note({ a: "2" })] }, "ConfigMap note is given twice, with different content."],

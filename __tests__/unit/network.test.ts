@@ -78,9 +78,9 @@ test.each<[NetworkProps, string]>([
   [{ cidr: "10.0.1.0/16" }, 'Write "10.0.0.0/16"'],
   [{ cidr: "10.0/16" }, "is not an IPv4 range"],
   [{ zones: 7 }, "zones is 7. Give a whole number from 1 to 6."],
-  [{ nat: "one" as any }, 'nat is "one". Use one of "single", "perZone", "none".'],
+  [{ nat: "one" as any }, 'nat is "one". Did you mean "none"?'],
   [{ flowLogs: { retentionDays: 2 } }, "retentionDays is 2"],
-  [{ flowLogs: { traffic: "all" as any } }, 'traffic is "all". Use one of "ALL", "ACCEPT", "REJECT".'],
+  [{ flowLogs: { traffic: "all" as any } }, 'traffic is "all". Did you mean "ALL"?'],
   [{ serviceEndpoints: ["com.amazonaws.eu-west-1.ecr.api"] }, 'Give only what follows the region, like "ecr.api".'],
 ])("%j is refused", (props, message) => {
   expect(() => network(props)).toThrow(message);

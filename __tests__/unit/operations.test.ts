@@ -66,12 +66,12 @@ test("metrics open their ports to one namespace, and never etcd's data", () => {
 });
 
 test.each<[Props | ((stack) => Props), string]>([
-  [{ deletionProtection: "yes" as any }, 'test/payments: deletionProtection is "yes". Use one of true, false.'],
+  [{ deletionProtection: "yes" as any }, 'test/payments: deletionProtection is "yes". Give false or true.'],
   [(stack) => ({ deletionProtection: new TerraformVariable(stack, "on", {}).value }), "needed at synth"],
   [{ controlPlaneMemoryGiB: 0.5 }, "controlPlaneMemoryGiB is 0.5. Give a whole number"],
   [{ cloudController: { securityGroupIds: ["web"] } }, 'securityGroupIds has "web".'],
   [nested({ auditPolicy: { rules: [] } }), "auditPolicy is not a Policy with rules."],
-  [nested({ metrics: {} }), "prometheusNamespace is empty."],
+  [nested({ metrics: { prometheusNamespace: "" } }), "prometheusNamespace is empty."],
 ])("refuses %#", (props, problem) => {
   expect(() => cluster(props)).toThrow(problem);
 });

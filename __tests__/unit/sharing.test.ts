@@ -56,10 +56,7 @@ test("the stored example has every field of today's handoff", () => {
 });
 
 test.each([
-  [
-    { sharedWith: { account: 210987654321 } },
-    "sharedWith.account is 210987654321. Give the account's twelve digits, as a string.",
-  ],
+  [{ sharedWith: { account: 210987654321 } }, "sharedWith.account is 210987654321. Give it as text, in quotes."],
   [{ sharedWith: { account, adminRoleArns: [] } }, "adminRoleArns is empty"],
   [{ sharedWith: { account, adminRoleArns: ["admins"] } }, `adminRoleArns has "admins". Give the role's ARN`],
   [{ nodes: {} }, "nodes and sharedWith are both given"],

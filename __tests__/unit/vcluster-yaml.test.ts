@@ -157,11 +157,11 @@ controlPlane:
 
 test("the package loads the YAML parser only when a file is read", () => {
   const script = `
-    const { VirtualCluster } = require("cdktf-virtual-clusters");
+    const { HostCluster, VirtualCluster } = require("cdktf-virtual-clusters");
     const loaded = () => Object.keys(require.cache).some((it) => /node_modules.yaml.dist/.test(it));
     console.log(loaded());
     try {
-      VirtualCluster.fromVClusterYaml({ node: {} }, "demo", { path: process.argv[1] });
+      VirtualCluster.fromVClusterYaml({ node: {} }, "demo", { host: Object.create(HostCluster.prototype), path: process.argv[1] });
     } catch (error) {
       console.log(loaded(), error.name);
     }`;

@@ -69,7 +69,7 @@ describe("one version is for the control plane and the nodes", () => {
   });
 });
 
-test.each(["1.32", "1.38.0", "v1.36.4", "1.36.04", "1.36.4-rc.1", "1.36.", "1.36.4\n", "1", "", 1.36])(
+test.each(["1.32", "1.38.0", "v1.36.4", "1.36.04", "1.36.4-rc.1", "1.36.", "1.36.4\n", "1", ""])(
   "%j is refused",
   (kubernetesVersion: any) => {
     expect(() => cluster({ kubernetesVersion })).toThrow("Give one of 1.33, 1.34, 1.35, 1.36, 1.37, or a patch");

@@ -13,7 +13,7 @@ export function serviceAccountProblem(prop: string, name: string): string | fals
 function nameProblem(prop: string, name: string, pattern: RegExp, kind: string): string | false {
   return (
     !Token.isUnresolved(name) &&
-    !(typeof name === "string" && pattern.test(name)) &&
+    !pattern.test(name) &&
     `${prop} has ${JSON.stringify(name)}. Give the name of one ${kind}, in lowercase letters, digits and inner hyphens.`
   );
 }

@@ -1,7 +1,7 @@
 import { Token } from "cdktf";
 import type { Construct } from "constructs";
 import type { Oidc } from "../control-plane/authentication";
-import { choiceProblem, refuse, requireLiterals, switchedOptions } from "../core/errors";
+import { refuse, requireLiterals, switchedOptions } from "../core/errors";
 import type { Manifest } from "../kubernetes/objects";
 import { groupBindings } from "./groups";
 import type { IssuerProps } from "./issuer";
@@ -21,13 +21,8 @@ interface AccessChoices {
 }
 
 export function planAccess(scope: Construct, { workloadIdentity = false, access }: AccessChoices): AccessPlan {
-  const published = switchedOptions(scope, "workloadIdentity", workloadIdentity);
+  const published = switchedOptions(workloadIdentity);
   const servedBy = published?.servedBy ?? "s3";
-  requireLiterals(scope, { access, "workloadIdentity.servedBy": servedBy });
-  refuse(scope, [
-    choiceProblem("workloadIdentity.servedBy", servedBy, ["s3", "cloudfront"]),
-    access && !access.oidc && "access.oidc is missing. Give the provider that people sign in with.",
-  ]);
   const oidc = access && resolveOidc(scope, access.oidc);
   return {
     issuer: published && { servedBy },

@@ -1,6 +1,7 @@
 import { IamOpenidConnectProvider } from "@cdktf/provider-aws/lib/iam-openid-connect-provider";
 import { type ITerraformDependable, Token } from "cdktf";
 import { Construct } from "constructs";
+import { checkArguments } from "../core/check-arguments";
 import { refuse } from "../core/errors";
 import { AwsEnvironment } from "../core/stack";
 import { expr } from "../core/terraform";
@@ -36,6 +37,7 @@ export class WorkloadIdentity extends Construct {
 
   constructor(scope: Construct, id: string, props: WorkloadIdentityProps) {
     super(scope, id);
+    checkArguments(this, "WorkloadIdentity", props);
     const { issuerUrl: url, dependsOn = [] } = props;
     refuse(this, [
       !Token.isUnresolved(url) &&
@@ -53,6 +55,7 @@ export class WorkloadIdentity extends Construct {
 
   /** Gives a service account an IAM role, with no permissions yet. */
   public addRole(id: string, options: ServiceAccountRoleOptions): ServiceAccountRole {
+    checkArguments([this, id], "WorkloadIdentity.addRole", options);
     return new ServiceAccountRole(this, `role-${id}`, this, options);
   }
 }

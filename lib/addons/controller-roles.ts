@@ -1,7 +1,7 @@
 import type { ITerraformDependable } from "cdktf";
 import { Construct } from "constructs";
 import type { AgreedRole, ControllerName, Handoff } from "../contracts/handoff";
-import { choiceProblem, refuse, requireLiterals } from "../core/errors";
+import { checkArguments } from "../core/check-arguments";
 import { AwsEnvironment } from "../core/stack";
 import { claimAgreedName } from "../identity/agreed-name";
 import { Role, trustRole } from "../identity/role";
@@ -26,12 +26,8 @@ export class ControllerRoles extends Construct {
 
   constructor(scope: Construct, id: string, props: ControllerRolesProps) {
     super(scope, id);
+    checkArguments(this, "ControllerRoles", props);
     const { clusterName, region, roles } = props;
-    requireLiterals(this, { roles });
-    refuse(
-      this,
-      Object.keys(roles).map((name) => choiceProblem("a key of roles", name, Object.keys(PERMISSIONS))),
-    );
 
     const environment = AwsEnvironment.of(this);
     const place = { clusterName, region, partition: environment.partition, account: environment.account };

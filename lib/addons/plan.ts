@@ -1,5 +1,5 @@
 import type { Construct } from "constructs";
-import { integerProblem, literalItems, refuse, requireLiterals, switchedOptions } from "../core/errors";
+import { integerProblem, literalItems, refuse, switchedOptions } from "../core/errors";
 import { userFlags } from "../workloads/flags";
 import type { AutoscalerProps } from "./autoscaler";
 import type { CloudControllerProps } from "./cloud-controller";
@@ -17,15 +17,11 @@ type Switches = { readonly [Name in keyof ControllersPlan]: boolean | Partial<Co
 const MAX_LIMIT = 10_000_000;
 
 export function planControllers(scope: Construct, switches: Switches, mayShareVpc: boolean): ControllersPlan {
-  const cloud = switchedOptions(scope, "cloudController", switches.cloudController ?? true);
-  const ebs = switchedOptions(scope, "ebsCsi", switches.ebsCsi ?? true);
-  const scaler = switchedOptions(scope, "autoscaler", switches.autoscaler ?? true);
+  const cloud = switchedOptions(switches.cloudController ?? true);
+  const ebs = switchedOptions(switches.ebsCsi ?? true);
+  const scaler = switchedOptions(switches.autoscaler ?? true);
   const { maxCpu, maxMemoryGiB } = scaler ?? {};
   const { loadBalancers = true, securityGroupIds = mayShareVpc && loadBalancers ? [] : undefined } = cloud ?? {};
-  requireLiterals(scope, {
-    "cloudController.loadBalancers": loadBalancers,
-    "ebsCsi.defaultClass": ebs?.defaultClass,
-  });
   refuse(scope, [
     ...literalItems(securityGroupIds).map(
       (id) =>

@@ -8,6 +8,7 @@ import { Token } from "cdktf";
 import { Construct } from "constructs";
 import { stagingKey } from "../contracts/backups";
 import { BUCKET_NAME } from "../contracts/names";
+import { checkArguments } from "../core/check-arguments";
 import { integerProblem, refuse } from "../core/errors";
 import { uniqueName } from "../core/names";
 import { AwsEnvironment } from "../core/stack";
@@ -64,6 +65,7 @@ export class BackupStore extends Construct implements IBackupStore {
   constructor(scope: Construct, id: string, props: BackupStoreProps, owner: string);
   constructor(scope: Construct, id: string, props: BackupStoreProps = {}, owner?: string) {
     super(scope, id);
+    checkArguments(this, "BackupStore", props);
     const { retentionDays = 30, kmsKeyArn } = props;
     refuse(this, [integerProblem("retentionDays", retentionDays, 1, 36500), ...storeProblems(props)]);
     const aws = AwsEnvironment.of(this);

@@ -2,6 +2,7 @@ import type { Construct } from "constructs";
 import { NestedControlPlane } from "../control-plane/nested/nested-control-plane";
 import type { NestedOptions } from "../control-plane/nested/options";
 import type { ControlPlaneSettings, IControlPlane } from "../control-plane/types";
+import { checkArguments } from "../core/check-arguments";
 import type { LocatedValues } from "../core/value-path";
 import { asNodePools } from "../vcluster/auto-nodes/as-node-pools";
 import { byPlatform } from "../vcluster/auto-nodes/by-platform";
@@ -31,6 +32,7 @@ export interface Engine {
 export class ControlPlane {
   /** Upstream Kubernetes and etcd, as pods. It needs no licence and no operator. */
   public static nested(options: NestedOptions = {}): ControlPlane {
+    checkArguments(undefined, "ControlPlane.nested", options);
     return new ControlPlane({
       name: "nested",
       podSecurity: "restricted",
@@ -44,6 +46,7 @@ export class ControlPlane {
 
   /** vCluster's chart with Private Nodes. It needs the licence of a vCluster Platform. */
   public static vcluster(options: VClusterOptions = {}): ControlPlane {
+    checkArguments(undefined, "ControlPlane.vcluster", options);
     return new ControlPlane({
       name: "vcluster",
       podSecurity: "baseline",

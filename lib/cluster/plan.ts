@@ -7,7 +7,7 @@ import { FORWARDER_ADDRESS } from "../contracts/ports";
 import { DEFAULT_KUBERNETES_VERSION } from "../contracts/versions";
 import { resolveDns } from "../control-plane/dns/options";
 import type { ControlPlaneSettings } from "../control-plane/types";
-import { choiceProblem, integerProblem, refuse, requireLiterals } from "../core/errors";
+import { integerProblem, refuse, requireLiterals } from "../core/errors";
 import { overrideProblems, resolveImages } from "../core/images";
 import { uniqueName } from "../core/names";
 import { kubernetesVersionProblem } from "../core/version-checks";
@@ -45,19 +45,16 @@ export function planCluster(scope: Construct, props: VirtualClusterProps): Clust
   const { host, network, sharedWith, controlPlane = ControlPlane.nested(), deletionProtection = false } = props;
   const { controlPlaneMemoryGiB, placement } = props;
   requireLiterals(scope, {
-    deletionProtection,
     controlPlaneMemoryGiB,
     "placement.nodeSelector": placement?.nodeSelector,
     "placement.tolerations": placement?.tolerations,
   });
   refuse(scope, [
-    !host && "host is missing. Give the cluster that runs the control plane, from HostCluster.fromEks.",
     network && props.region !== undefined && "region and network are both given. Set the region on the network.",
     ...(["network", "nodes"] as const).map(
       (prop) =>
         sharedWith && props[prop] && `${prop} and sharedWith are both given. Set ${prop} on the team's SharedCluster.`,
     ),
-    choiceProblem("deletionProtection", deletionProtection, [true, false]),
     integerProblem("controlPlaneMemoryGiB", controlPlaneMemoryGiB, 1, 512),
   ]);
   const region = network?.region ?? props.region ?? props.autoNodes?.provider?.region ?? host.region;
@@ -93,8 +90,6 @@ function planControlPlane(
   requireLiterals(scope, settings);
   refuse(scope, [
     kubernetesVersionProblem(kubernetesVersion),
-    choiceProblem("cni", cni, ["flannel", "none"]),
-    choiceProblem("highAvailability", highAvailability, [true, false]),
     // The controller manager cuts no range into more than 2^16 node ranges.
     cidrProblem("podCidr", podCidr, 8, 23),
     cidrProblem("serviceCidr", serviceCidr, 12, 27),

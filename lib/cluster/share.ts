@@ -2,7 +2,7 @@ import { KmsKey } from "@cdktf/provider-aws/lib/kms-key";
 import { Token } from "cdktf";
 import { Construct } from "constructs";
 import { HANDOFF_VERSION, type Handoff, type WithdrawnHandoff } from "../contracts/handoff";
-import { refuse, requireLiterals } from "../core/errors";
+import { refuse } from "../core/errors";
 import { AwsEnvironment } from "../core/stack";
 import type { Endpoint } from "../endpoint/endpoint";
 import { type PolicyStatement, policyDocument } from "../identity/policy";
@@ -41,10 +41,9 @@ export function planShare(
   { account, adminRoleArns, withdrawn }: ShareOptions,
   region: string,
 ): SharePlan {
-  requireLiterals(scope, { "sharedWith.withdrawn": withdrawn });
   refuse(scope, [
     !Token.isUnresolved(account) &&
-      !(typeof account === "string" && /^\d{12}$/.test(account)) &&
+      !/^\d{12}$/.test(account) &&
       `sharedWith.account is ${JSON.stringify(account)}. Give the account's twelve digits, as a string.`,
     adminRoleArns?.length === 0 && "sharedWith.adminRoleArns is empty. Name a role, or leave it out.",
     ...roleArnProblems("sharedWith.adminRoleArns", adminRoleArns),

@@ -4,6 +4,7 @@ import { Construct } from "constructs";
 import { type ServiceAccountRole, type ServiceAccountRoleOptions, WorkloadIdentity } from "../access/workload-identity";
 import { ControllerRoles } from "../addons/controller-roles";
 import type { Handoff } from "../contracts/handoff";
+import { checkArguments } from "../core/check-arguments";
 import { ConfigError, planCheck, refuse } from "../core/errors";
 import { dependOn } from "../core/ordering";
 import { expr } from "../core/terraform";
@@ -56,6 +57,7 @@ export class SharedCluster extends Construct {
 
   constructor(scope: Construct, id: string, props: SharedClusterProps) {
     super(scope, id);
+    checkArguments(this, "SharedCluster", props);
     // Loaded here, so that other stacks do not wait for its schema library.
     const { readHandoff } = require("./read-handoff") as typeof import("./read-handoff");
     const handoff = readHandoff(this, props.handoff);
@@ -133,6 +135,7 @@ export class SharedCluster extends Construct {
 
   /** Lets a role of this account read the team's kubeconfig. */
   public grantAdmin(grantee: IGrantable): void {
+    checkArguments(this, "SharedCluster.grantAdmin", grantee);
     this.kubeconfig.grantRead(grantee);
   }
 

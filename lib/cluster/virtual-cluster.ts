@@ -6,6 +6,7 @@ import { addControllers } from "../addons/controllers";
 import { Backups } from "../backups/backups";
 import type { Handoff } from "../contracts/handoff";
 import type { KubernetesObject } from "../contracts/objects";
+import { checkArguments } from "../core/check-arguments";
 import { ConfigError } from "../core/errors";
 import { warnOfEndedSupport } from "../core/version-checks";
 import { Endpoint } from "../endpoint/endpoint";
@@ -37,6 +38,7 @@ interface OwnNodes {
 export class VirtualCluster extends Construct {
   /** The cluster that a `vcluster.yaml` describes. It runs on vCluster, unless `controlPlane` says otherwise. */
   public static fromVClusterYaml(scope: Construct, id: string, props: VClusterYamlProps): VirtualCluster {
+    checkArguments([scope, id], "VirtualCluster.fromVClusterYaml", props);
     return fromVClusterYaml(scope, id, props, (merged, file) => new VirtualCluster(scope, id, merged, file));
   }
 
@@ -69,6 +71,7 @@ export class VirtualCluster extends Construct {
   constructor(scope: Construct, id: string, props: VirtualClusterProps, file: VClusterYaml);
   constructor(scope: Construct, id: string, props: VirtualClusterProps, file?: VClusterYaml) {
     super(scope, id);
+    checkArguments(this, "VirtualCluster", props);
     const { host } = props;
     const plan = planCluster(this, props);
     const { clusterName, region, engine, settings, access, share } = plan;

@@ -2,16 +2,20 @@ import { type TerraformCondition, Token } from "cdktf";
 import type { IConstruct } from "constructs";
 import { text } from "./terraform";
 
+export const NEEDED_AT_SYNTH =
+  "is needed at synth, so it cannot be a Terraform variable or another resource's attribute. Give a literal value.";
+
 /** Input that cannot work. Each problem names a property, its value and the fix. */
 export class ConfigError extends Error {
   /** What tells it from other errors. */
   public override readonly name = "ConfigError";
 
-  constructor(scope: IConstruct, problems: string | readonly string[]) {
+  constructor(scope: IConstruct | string, problems: string | readonly string[]) {
+    const place = typeof scope === "string" ? scope : scope.node.path;
     super(
       [problems]
         .flat()
-        .map((problem) => `${scope.node.path}: ${problem}`)
+        .map((problem) => `${place}: ${problem}`)
         .join("\n"),
     );
   }
@@ -32,11 +36,7 @@ export function hasToken(value: unknown): boolean {
 export function requireLiterals(scope: IConstruct, props: Readonly<Record<string, unknown>>): void {
   refuse(
     scope,
-    Object.entries(props).map(
-      ([name, value]) =>
-        hasToken(value) &&
-        `${name} is needed at synth, so it cannot be a Terraform variable or another resource's attribute. Give a literal value.`,
-    ),
+    Object.entries(props).map(([name, value]) => hasToken(value) && `${name} ${NEEDED_AT_SYNTH}`),
   );
 }
 
@@ -67,22 +67,13 @@ export function planCheck(scope: IConstruct, condition: string, problem: string)
   return { condition, errorMessage: text(`${scope.node.path}: ${problem}`) };
 }
 
+/** The options behind a switch that takes `true`, `false` or options, if it is on. */
+export function switchedOptions<Options extends object>(value: boolean | Options): Partial<Options> | undefined {
+  return value === true ? {} : value || undefined;
+}
+
 /** The problem with a value that must be one of a few, if it has one. Types do not guard JavaScript or settings. */
 export function choiceProblem(name: string, value: unknown, choices: readonly unknown[]): string | false {
   const quoted = choices.map((choice) => JSON.stringify(choice)).join(", ");
   return !choices.includes(value) && `${name} is ${JSON.stringify(value)}. Use one of ${quoted}.`;
-}
-
-/** The options behind a switch that takes `true`, `false` or options, if it is on. */
-export function switchedOptions<Options extends object>(
-  scope: IConstruct,
-  name: string,
-  value: boolean | Options,
-): Partial<Options> | undefined {
-  requireLiterals(scope, { [name]: value });
-  refuse(scope, [
-    (typeof value === "string" || typeof value === "number") &&
-      `${name} is ${JSON.stringify(value)}. Give true or false.`,
-  ]);
-  return value === true ? {} : value || undefined;
 }

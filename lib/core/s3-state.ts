@@ -1,4 +1,5 @@
 import { S3Backend, type TerraformStack } from "cdktf";
+import { checkArguments } from "./check-arguments";
 import { BUCKET_NAME } from "../contracts/names";
 import { refuse, requireLiterals } from "./errors";
 
@@ -28,7 +29,9 @@ export interface S3StateProps {
  * keys. The lock is an object beside it, which takes Terraform or OpenTofu 1.10.
  */
 export class S3State extends S3Backend {
-  constructor(stack: TerraformStack, { bucket, region, prefix = "", kmsKeyArn }: S3StateProps) {
+  constructor(stack: TerraformStack, props: S3StateProps) {
+    checkArguments(stack, "S3State", props);
+    const { bucket, region, prefix = "", kmsKeyArn } = props;
     requireLiterals(stack, { bucket, region, prefix, kmsKeyArn });
     refuse(stack, [
       !BUCKET_NAME.test(bucket) &&

@@ -5,7 +5,8 @@ import { Construct } from "constructs";
 import type { PrivateLinkTarget } from "../contracts/handoff";
 import { DNS_NAME } from "../contracts/names";
 import { CLUSTER_TAG } from "../contracts/tags";
-import { refuse, requireLiterals } from "../core/errors";
+import { checkArguments } from "../core/check-arguments";
+import { refuse } from "../core/errors";
 import { NAME_LIMITS, uniqueName } from "../core/names";
 import { textMap } from "../core/terraform";
 import type { LoadBalancerSubnets } from "../host/types";
@@ -85,9 +86,9 @@ export class Endpoint extends Construct {
     private readonly props: EndpointProps,
   ) {
     super(scope, id);
+    checkArguments(this, "Endpoint", props);
     const { namespace, internal = false, allowedCidrs, domain } = props;
     const { host } = namespace;
-    requireLiterals(this, { internal });
     refuse(this, [
       ...cidrProblems("allowedCidrs", allowedCidrs),
       Token.isUnresolved(props.tags) &&
@@ -142,6 +143,7 @@ export class Endpoint extends Construct {
 
   /** Passes a port's TCP through to pods. Start them after what this returns. */
   public addListener(name: string, listener: Listener): readonly ITerraformDependable[] {
+    checkArguments(this, "Endpoint.addListener", name, listener);
     const { namespace } = this.props;
     this.ports.push(listener.port);
     for (const [client, peer] of this.clients) this.admit(client, peer, listener.port);
@@ -163,6 +165,7 @@ export class Endpoint extends Construct {
 
   /** Adds a peer to the allow-list, on every port. */
   public allowFrom(name: string, peer: Peer): void {
+    checkArguments(this, "Endpoint.allowFrom", name, peer);
     this.clients.set(name, peer);
     for (const port of this.ports) this.admit(name, peer, port);
   }
@@ -177,6 +180,7 @@ export class Endpoint extends Construct {
     /** The region that it connects from. */
     readonly region: string;
   }): PrivateLinkTarget {
+    checkArguments(this, "Endpoint.shareWith", consumer);
     this.service.allowRegion(consumer.region);
     if (consumer.account !== undefined) this.service.allowAccount(consumer.account);
     return this.service.target;

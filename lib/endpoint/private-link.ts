@@ -4,6 +4,7 @@ import { VpcEndpoint } from "@cdktf/provider-aws/lib/vpc-endpoint";
 import type { ITerraformDependable } from "cdktf";
 import { Construct } from "constructs";
 import type { PrivateLinkTarget } from "../contracts/handoff";
+import { checkArguments } from "../core/check-arguments";
 import { planCheck } from "../core/errors";
 import { expr, listExpr } from "../core/terraform";
 import { type Peer, SecurityGroup } from "../network/security-group";
@@ -31,8 +32,10 @@ export class PrivateLink extends Construct {
   private readonly record: Route53Record;
   private readonly ports: readonly number[];
 
-  constructor(scope: Construct, id: string, { network, target }: PrivateLinkProps) {
+  constructor(scope: Construct, id: string, props: PrivateLinkProps) {
     super(scope, id);
+    checkArguments(this, "PrivateLink", props);
+    const { network, target } = props;
     const { region, vpcId } = network;
     this.hostname = target.hostname;
     this.ports = target.ports;
@@ -86,6 +89,7 @@ export class PrivateLink extends Construct {
 
   /** Lets a peer in the network reach every port of the control plane. */
   public allowFrom(name: string, peer: Peer): void {
+    checkArguments(this, "PrivateLink.allowFrom", name, peer);
     for (const port of this.ports) this.securityGroup.allowFrom(`${name}-${port}`, peer, { protocol: "tcp", port });
   }
 }

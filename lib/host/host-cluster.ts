@@ -4,6 +4,7 @@ import type { HelmProvider } from "@cdktf/provider-helm/lib/provider";
 import type { KubernetesProvider } from "@cdktf/provider-kubernetes/lib/provider";
 import { Token } from "cdktf";
 import { Construct } from "constructs";
+import { checkArguments } from "../core/check-arguments";
 import { refuse } from "../core/errors";
 import { AwsEnvironment } from "../core/stack";
 import { expr, listExpr, mapExpr, text } from "../core/terraform";
@@ -88,6 +89,7 @@ const AUTO_MODE_API = "eks.amazonaws.com/v1";
 export class HostCluster extends Construct {
   /** An EKS cluster. Wherever Terraform runs needs the AWS CLI, to sign in. */
   public static fromEks(scope: Construct, id: string, options: EksHostOptions): HostCluster {
+    checkArguments([scope, id], "HostCluster.fromEks", options);
     return new HostCluster(scope, id, options, (host) => {
       const { clusterName, staticCredentials } = options;
       refuse(host, [!clusterName && "clusterName is empty. Give the name of the EKS cluster."]);
@@ -111,6 +113,7 @@ export class HostCluster extends Construct {
 
   /** Any other cluster in a VPC. It must enforce network policies, which the plan cannot check. */
   public static fromKubeconfig(scope: Construct, id: string, options: KubeconfigHostOptions): HostCluster {
+    checkArguments([scope, id], "HostCluster.fromKubeconfig", options);
     return new HostCluster(scope, id, options, (host) => {
       const { path, context, vpcId, staticCredentials } = options;
       refuse(host, [

@@ -1,5 +1,6 @@
 import { EksPodIdentityAssociation } from "@cdktf/provider-aws/lib/eks-pod-identity-association";
 import type { Construct } from "constructs";
+import { checkArguments } from "../core/check-arguments";
 import { Role } from "./role";
 
 /** An EKS cluster: an `EksHost`, or these facts about any other. */
@@ -33,6 +34,7 @@ export class PodIdentityRole extends Role {
   public readonly association: EksPodIdentityAssociation;
 
   constructor(scope: Construct, id: string, props: PodIdentityRoleProps) {
+    checkArguments([scope, id], "PodIdentityRole", props);
     const { cluster, namespace, serviceAccount } = props;
     super(scope, id, {
       roleName: props.roleName,

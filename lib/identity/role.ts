@@ -3,6 +3,7 @@ import { DataAwsServicePrincipal } from "@cdktf/provider-aws/lib/data-aws-servic
 import { IamRole } from "@cdktf/provider-aws/lib/iam-role";
 import type { ITerraformDependable } from "cdktf";
 import { Construct } from "constructs";
+import { checkArguments } from "../core/check-arguments";
 import { literalItems } from "../core/errors";
 import { NAME_LIMITS, iamName, uniqueName } from "../core/names";
 import { AwsEnvironment, oncePerStack } from "../core/stack";
@@ -37,6 +38,7 @@ export interface RoleProps {
 export class Role extends Construct implements IRole {
   /** Uses a role that exists already. Grants go to an inline policy that this stack owns. */
   public static fromName(scope: Construct, id: string, roleName: string): IRole {
+    checkArguments([scope, id], "Role.fromName", roleName);
     const role = new Construct(scope, id);
     const source = new DataAwsIamRole(role, "role", { name: roleName });
     // The same app in another region may grant to this role too, and IAM would silently overwrite a namesake.
@@ -54,6 +56,7 @@ export class Role extends Construct implements IRole {
 
   constructor(scope: Construct, id: string, props: RoleProps) {
     super(scope, id);
+    checkArguments(this, "Role", props);
     const { roleName: name, region } = props;
     this.resource = new IamRole(this, "role", {
       ...(name === undefined ? iamName(this, region ?? AwsEnvironment.of(this).region) : { name }),
@@ -73,6 +76,7 @@ export class Role extends Construct implements IRole {
 
   /** Grants the role something. Repeating a statement changes nothing. */
   public addToPolicy(statement: PolicyStatement): void {
+    checkArguments(this, "Role.addToPolicy", statement);
     this.inline.add(statement);
   }
 }

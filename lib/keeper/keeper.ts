@@ -14,6 +14,7 @@ import { DNS_LABEL, SERVICE_ACCOUNT_FOLDER } from "../contracts/names";
 import { type KubernetesObject, describeObject } from "../contracts/objects";
 import { CONTROLLER_SECRET, controllerFiles } from "../contracts/secrets";
 import type { IControlPlane } from "../control-plane/types";
+import { checkArguments } from "../core/check-arguments";
 import { refuse, requireLiterals } from "../core/errors";
 import { dependOn } from "../core/ordering";
 import { expr, json } from "../core/terraform";
@@ -242,6 +243,7 @@ export class Keeper extends Construct {
 
   /** Publishes one more kubeconfig, for a service account of its own. Removing it revokes every copy. */
   public addKubeconfig(name: string, options: KubeconfigOptions = {}): PublishedSecret {
+    checkArguments(this, "Keeper.addKubeconfig", name, options);
     const { server = this.props.url, clusterRole = "cluster-admin" } = options;
     const secret = this.publish("kubeconfig", name, options);
     this.kubeconfigs.push({ name, secretArn: secret.secretArn, region: secret.region, server, clusterRole });

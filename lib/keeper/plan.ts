@@ -1,6 +1,6 @@
 import type { Construct } from "constructs";
 import type { KubernetesObject } from "../contracts/objects";
-import { choiceProblem, hasToken, integerProblem, refuse, requireLiterals } from "../core/errors";
+import { hasToken, integerProblem, refuse, requireLiterals, unknownLengthProblem } from "../core/errors";
 
 const HOUR = 3600;
 
@@ -25,7 +25,7 @@ export function planKeeper(scope: Construct, options: KeeperChoices): KeeperPlan
     integerProblem("joinTokenLifetimeSeconds", joinTokenLifetimeSeconds, 30, 24 * HOUR),
     integerProblem("drainTimeoutSeconds", drainTimeoutSeconds, 0, 2 * HOUR),
     deadNodeTimeoutSeconds !== false && integerProblem("deadNodeTimeoutSeconds", deadNodeTimeoutSeconds, 10, 24 * HOUR),
-    !Array.isArray(manifests) && "manifests is not a list. Give a list of Kubernetes objects.",
+    unknownLengthProblem("manifests", manifests),
     alarms &&
       !hasToken(alarmTopicArn) &&
       !/^arn:[\w-]+:sns:[\w-]+:\d{12}:[\w-]+$/.test(alarmTopicArn ?? "") &&
@@ -43,10 +43,7 @@ export function planTeardown(
   scope: Construct,
   { enabled = true, timeoutSeconds = 600 }: Partial<TeardownPlan> = {},
 ): TeardownPlan {
-  requireLiterals(scope, { "teardown.enabled": enabled, "teardown.timeoutSeconds": timeoutSeconds });
-  refuse(scope, [
-    choiceProblem("teardown.enabled", enabled, [true, false]),
-    integerProblem("teardown.timeoutSeconds", timeoutSeconds, 10, 7200),
-  ]);
+  requireLiterals(scope, { "teardown.timeoutSeconds": timeoutSeconds });
+  refuse(scope, [integerProblem("teardown.timeoutSeconds", timeoutSeconds, 10, 7200)]);
   return { enabled, timeoutSeconds };
 }

@@ -3,6 +3,7 @@ import { SecretsmanagerSecretPolicy } from "@cdktf/provider-aws/lib/secretsmanag
 import { Construct } from "constructs";
 import { secretName } from "../contracts/secrets";
 import { CLUSTER_TAG } from "../contracts/tags";
+import { checkArguments } from "../core/check-arguments";
 import { type IGrantable, type PolicyStatement, policyDocument } from "../identity/policy";
 import { SecretReference } from "../identity/secret";
 
@@ -93,6 +94,7 @@ export class PublishedSecret extends Construct {
 
   /** Lets a role read the value. */
   public grantRead(grantee: IGrantable): void {
+    checkArguments(this, "PublishedSecret.grantRead", grantee);
     this.reference.grantRead(grantee);
   }
 }

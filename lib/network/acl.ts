@@ -5,7 +5,7 @@
  */
 import type { NetworkAclEgress, NetworkAclIngress } from "@cdktf/provider-aws/lib/network-acl";
 import type { IConstruct } from "constructs";
-import { choiceProblem, refuse, requireLiterals } from "../core/errors";
+import { refuse, requireLiterals } from "../core/errors";
 import { cidrProblem } from "./cidr";
 import { ANYWHERE, NODE_PORTS, type Port } from "./ports";
 import { portProblems } from "./security-group";
@@ -58,7 +58,6 @@ export function planAcl(
     refuse(scope, [
       given.length > room && `acl.${name} has ${given.length} rules, and there is room for ${room}. Merge some.`,
       ...given.flatMap((rule, index) => [
-        choiceProblem(`acl.${name}[${index}].action`, rule.action, ["allow", "deny"]),
         cidrProblem(`acl.${name}[${index}].cidr`, rule.cidr),
         ...portProblems(`acl.${name}[${index}]`, rule),
       ]),

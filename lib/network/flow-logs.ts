@@ -2,7 +2,7 @@ import { CloudwatchLogGroup } from "@cdktf/provider-aws/lib/cloudwatch-log-group
 import { FlowLog } from "@cdktf/provider-aws/lib/flow-log";
 import { Token } from "cdktf";
 import { Construct } from "constructs";
-import { choiceProblem, refuse } from "../core/errors";
+import { refuse } from "../core/errors";
 import { NAME_LIMITS, uniqueName } from "../core/names";
 import { AwsEnvironment } from "../core/stack";
 import { Role, trustService } from "../identity/role";
@@ -22,7 +22,6 @@ export class FlowLogs extends Construct {
     const { region, vpcId } = network;
     const { traffic = "ALL", retentionDays = 365 } = options;
     refuse(this, [
-      !Token.isUnresolved(traffic) && choiceProblem("traffic", traffic, ["ALL", "ACCEPT", "REJECT"]),
       !Token.isUnresolved(retentionDays) &&
         !RETENTION_DAYS.includes(retentionDays) &&
         `retentionDays is ${retentionDays}. CloudWatch Logs offers ${RETENTION_DAYS.join(", ")}.`,

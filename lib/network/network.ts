@@ -7,7 +7,8 @@ import { Vpc } from "@cdktf/provider-aws/lib/vpc";
 import { VpcEndpoint } from "@cdktf/provider-aws/lib/vpc-endpoint";
 import type { ITerraformDependable } from "cdktf";
 import { Construct } from "constructs";
-import { ConfigError, choiceProblem, integerProblem, planCheck, refuse, requireLiterals } from "../core/errors";
+import { checkArguments } from "../core/check-arguments";
+import { ConfigError, integerProblem, planCheck, refuse, requireLiterals } from "../core/errors";
 import { NAME_LIMITS, uniqueName } from "../core/names";
 import { AwsEnvironment } from "../core/stack";
 import { expr } from "../core/terraform";
@@ -32,6 +33,7 @@ const LIMITED_ZONES = ["use1-az3", "usw1-az2", "cac1-az3"];
 export class Network extends Construct implements INetwork {
   /** Uses a VPC that exists already. */
   public static fromAttributes(scope: Construct, id: string, attributes: NetworkAttributes): INetwork {
+    checkArguments([scope, id], "Network.fromAttributes", attributes);
     return new ImportedNetwork(scope, id, attributes);
   }
 
@@ -58,13 +60,13 @@ export class Network extends Construct implements INetwork {
 
   constructor(scope: Construct, id: string, props: NetworkProps = {}) {
     super(scope, id);
+    checkArguments(this, "Network", props);
     const { cidr = DEFAULT_VPC_CIDR, zones = 2, nat = "single" } = props;
     const { serviceEndpoints = nat === "none" ? ["secretsmanager", "ssm", "ssmmessages"] : [] } = props;
-    requireLiterals(this, { cidr, zones, nat, serviceEndpoints });
+    requireLiterals(this, { cidr, zones, serviceEndpoints });
     refuse(this, [
       cidrProblem("cidr", cidr, VPC_PREFIX.widest, VPC_PREFIX.narrowest),
       integerProblem("zones", zones, 1, MAX_ZONES),
-      choiceProblem("nat", nat, ["single", "perZone", "none"]),
       ...serviceEndpoints.map(
         (service) =>
           service.includes("com.amazonaws.") &&
@@ -131,8 +133,9 @@ export class Network extends Construct implements INetwork {
 
   /** Adds a subnet in each zone, with routes and an ACL of their own. A /16 gives each 251 addresses. */
   public addTier(name: string, options: TierOptions): SubnetTier {
+    checkArguments(this, "Network.addTier", name, options);
     const { slot, egress = this.natGateways.length > 0 ? "nat" : "none", acl } = options;
-    requireLiterals(this, { name, slot, egress });
+    requireLiterals(this, { name, slot });
     const free = Array.from({ length: LAST_SLOT }, (_, index) => index + 1).filter((it) => !this.slots.has(it));
     refuse(this, [
       !/^[a-z][a-z0-9-]*$/.test(name) && `"${name}" cannot name a tier. Use lower-case letters, digits and dashes.`,
@@ -140,7 +143,6 @@ export class Network extends Construct implements INetwork {
       !free.includes(slot) &&
         `the tier "${name}" has slot ${slot}, which is ${this.slots.has(slot) ? `taken by "${this.slots.get(slot)}"` : "no slot"}. ` +
           (free.length > 0 ? `Use one of ${free.join(", ")}.` : `A network has room for ${LAST_SLOT} named tiers.`),
-      choiceProblem("egress", egress, ["internet", "nat", "none"]),
       egress === "nat" &&
         this.natGateways.length === 0 &&
         `the tier "${name}" has the egress "nat", and the network has no NAT gateway. Change one of the two.`,
@@ -158,6 +160,7 @@ export class Network extends Construct implements INetwork {
 
   /** A tier by its name: `private`, `public`, or one that `addTier` added. */
   public subnets(tier: string): SubnetTier {
+    checkArguments(this, "Network.subnets", tier);
     const subnets = this.tiers.get(tier);
     if (subnets) return subnets;
     throw new ConfigError(this, `there is no subnet tier "${tier}". Use one of ${[...this.tiers.keys()].join(", ")}.`);

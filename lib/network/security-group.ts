@@ -6,7 +6,8 @@ import {
 } from "@cdktf/provider-aws/lib/vpc-security-group-ingress-rule";
 import { type ITerraformDependable, TerraformIterator } from "cdktf";
 import { Construct } from "constructs";
-import { choiceProblem, hasToken, integerProblem, refuse, requireLiterals } from "../core/errors";
+import { checkArguments } from "../core/check-arguments";
+import { hasToken, integerProblem, refuse, requireLiterals } from "../core/errors";
 import { NAME_LIMITS, uniqueName } from "../core/names";
 import { text, textMap } from "../core/terraform";
 import { cidrProblem, cidrProblems } from "./cidr";
@@ -57,6 +58,7 @@ export class SecurityGroup extends Construct implements ISecurityGroup {
 
   constructor(scope: Construct, id: string, props: SecurityGroupProps) {
     super(scope, id);
+    checkArguments(this, "SecurityGroup", props);
     const { description, tags = {} } = props;
     requireLiterals(this, { tags });
     refuse(this, [
@@ -78,11 +80,13 @@ export class SecurityGroup extends Construct implements ISecurityGroup {
 
   /** Lets a flow in. The name, in letters, digits and dashes, is the rule's id and its description. */
   public allowFrom(name: string, peer: Peer, port: Port): void {
+    checkArguments(this, "SecurityGroup.allowFrom", name, peer, port);
     this.rules.push(new VpcSecurityGroupIngressRule(this, `in-${name}`, this.rule(name, peer, port)));
   }
 
   /** Lets a flow out. The name, in letters, digits and dashes, is the rule's id and its description. */
   public allowTo(name: string, peer: Peer, port: Port): void {
+    checkArguments(this, "SecurityGroup.allowTo", name, peer, port);
     this.rules.push(new VpcSecurityGroupEgressRule(this, `out-${name}`, this.rule(name, peer, port)));
   }
 
@@ -108,9 +112,8 @@ export class SecurityGroup extends Construct implements ISecurityGroup {
 
 export function portProblems(name: string, range: Port): (string | false)[] {
   if (range.protocol === "all") return [];
-  const { protocol, port = Number.NaN, toPort } = range;
+  const { port = Number.NaN, toPort } = range;
   return [
-    choiceProblem(`${name}: protocol`, protocol, ["tcp", "udp", "all"]),
     integerProblem(`${name}: port`, port, 0, 65_535),
     integerProblem(`${name}: toPort`, toPort, hasToken(port) ? 0 : port, 65_535),
   ];

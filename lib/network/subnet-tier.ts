@@ -5,6 +5,7 @@ import { RouteTableAssociation } from "@cdktf/provider-aws/lib/route-table-assoc
 import { Subnet } from "@cdktf/provider-aws/lib/subnet";
 import type { ITerraformDependable } from "cdktf";
 import { Construct } from "constructs";
+import { checkArguments } from "../core/check-arguments";
 import { refuse, requireLiterals } from "../core/errors";
 import { NAME_LIMITS, uniqueName } from "../core/names";
 import { type AclOptions, planAcl } from "./acl";
@@ -87,6 +88,7 @@ export class SubnetTier extends Construct implements Subnets {
 
   /** Routes a range from every zone, such as a data centre's to a transit gateway. The name is the route's id. */
   public addRoute(name: string, cidr: string, target: RouteTarget): void {
+    checkArguments(this, "SubnetTier.addRoute", name, cidr, target);
     requireLiterals(this, { name });
     refuse(this, [
       cidrProblem(`the route "${name}" to`, cidr),
@@ -107,6 +109,7 @@ export class SubnetTier extends Construct implements Subnets {
 
   /** Gives the subnets an ACL of their own, with the rules that nodes need around those given. */
   public setAcl(options: AclOptions): NetworkAcl {
+    checkArguments(this, "SubnetTier.setAcl", options);
     const { vpcId, region, cidr } = this.props.network;
     const tags = { Name: uniqueName(this, NAME_LIMITS.kubernetes) };
     const acl = new NetworkAcl(this, "acl", {

@@ -1,7 +1,8 @@
 import { Construct } from "constructs";
 import { API_PORT } from "../contracts/ports";
 import { clusterTags } from "../contracts/tags";
-import { choiceProblem, refuse, requireLiterals } from "../core/errors";
+import { checkArguments } from "../core/check-arguments";
+import { refuse, requireLiterals } from "../core/errors";
 import type { EndpointRoute } from "../endpoint/types";
 import { ANYWHERE, NODE_PORTS, type Port } from "../network/ports";
 import { type Peer, SecurityGroup } from "../network/security-group";
@@ -62,9 +63,7 @@ export class ClusterNodes extends Construct {
   ) {
     super(scope, id);
     const { network, route, contract, outbound = "all" } = props;
-    requireLiterals(this, { outbound });
     refuse(this, [
-      choiceProblem("outbound", outbound, ["all", "https", "vpc"]),
       outbound === "vpc" &&
         route.kind !== "privateLink" &&
         `outbound "vpc" leaves nodes no way to an endpoint on the internet. Make the endpoint internal, or use "https".`,
@@ -89,6 +88,7 @@ export class ClusterNodes extends Construct {
 
   /** Adds EC2 instances that join the cluster. */
   public addNodePool(id: string, options: NodePoolOptions): NodePool {
+    checkArguments([this, id], "ClusterNodes.addNodePool", options);
     const { contract, network, securityGroup } = this;
     const childId = this.freeId("pool", id);
     const { software = this.props.software } = options;
@@ -100,6 +100,7 @@ export class ClusterNodes extends Construct {
 
   /** Describes machines outside EC2 that join the cluster. */
   public addMachineClass(name: string, options: MachineClassOptions = {}): MachineClass {
+    checkArguments(this, "ClusterNodes.addMachineClass", name, options);
     const { contract } = this;
     const { podCidr, serviceCidr } = contract.ranges;
     const registry = (this.registry ??= new MachineRegistry({ podCidr, serviceCidr }, (rule, cidr) => {

@@ -3,6 +3,7 @@ import { DataAwsSsmParameter } from "@cdktf/provider-aws/lib/data-aws-ssm-parame
 import { Token } from "cdktf";
 import type { Construct } from "constructs";
 import type { Architecture } from "../contracts/checksums";
+import { checkArguments } from "../core/check-arguments";
 import { planCheck, refuse } from "../core/errors";
 import { expr } from "../core/terraform";
 
@@ -18,6 +19,7 @@ export interface ResolvedImage {
 export class NodeImage {
   /** Canonical's Ubuntu 24.04 server image with that serial. */
   public static ubuntu(serial: string = UBUNTU_SERIAL): NodeImage {
+    checkArguments(undefined, "NodeImage.ubuntu", serial);
     return new NodeImage((scope, region, architecture) => {
       refuse(scope, [
         !Token.isUnresolved(serial) &&
@@ -31,6 +33,7 @@ export class NodeImage {
 
   /** An image of your own, with systemd and cloud-init. Nodes install only the software that it lacks. */
   public static fromId(imageId: string): NodeImage {
+    checkArguments(undefined, "NodeImage.fromId", imageId);
     return new NodeImage((scope, region, architecture) => {
       refuse(scope, [
         !Token.isUnresolved(imageId) &&

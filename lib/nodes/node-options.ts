@@ -4,7 +4,7 @@ import type { IConstruct } from "constructs";
 import type { CloudConfig } from "../contracts/cloud-init";
 import { DNS_NAME } from "../contracts/names";
 import type { KubernetesVersion } from "../contracts/versions";
-import { choiceProblem, integerProblem, refuse, requireLiterals } from "../core/errors";
+import { integerProblem, refuse, requireLiterals } from "../core/errors";
 import { architectureOf } from "../core/instance-types";
 import { kubernetesVersionProblem, minorNumber, warnOfEndedSupport } from "../core/version-checks";
 import type { SoftwareOptions } from "./software";
@@ -132,9 +132,9 @@ export function checkNodeOptions(
   controlPlane: KubernetesVersion,
 ): void {
   const { labels = {}, taints = [], kubeletFlags = {}, kubernetesVersion = controlPlane, cloudConfig } = options;
-  const { kubelet, software } = options;
+  const { software } = options;
   requireLiteralKeys(scope, options);
-  requireLiterals(scope, { kubelet, kubeletFlags, kubernetesVersion, software, cloudConfig });
+  requireLiterals(scope, { kubeletFlags, kubernetesVersion });
   requireLiterals(scope, { "a kubelet flag's name": Object.keys(kubeletFlags) });
   refuse(scope, [
     kubernetesVersionProblem(kubernetesVersion) || skewProblem(kubernetesVersion, controlPlane),
@@ -145,9 +145,8 @@ export function checkNodeOptions(
         `labels has "${key}", which Kubernetes keeps for itself: a kubelet that is given it may not start. ` +
           `Use a prefix of your own, or "node.kubernetes.io/".`,
     ]),
-    ...taints.flatMap(({ key, value = "", effect }, index) => [
+    ...taints.flatMap(({ key, value = "" }, index) => [
       ...pairProblems("taints", key, value),
-      !Token.isUnresolved(effect) && choiceProblem(`taints[${index}].effect`, effect, TAINT_EFFECTS),
       repeatsTaint(taints[index]!, index, taints) && `taints has "${key}" twice with one effect. Remove one.`,
     ]),
     ...Object.entries(kubeletFlags).flatMap(([flag, value]) => flagProblems(flag, value)),
@@ -200,7 +199,6 @@ export function pairProblems(property: string, key: string, value: string): Prob
 }
 
 function commandProblems(name: string, commands: readonly string[] = []): Problem[] {
-  if (!Array.isArray(commands)) return [`${name} is no list. Write it like ["echo hi"].`];
   return commands.map(
     (command, index) =>
       UNWRITABLE.test(command) && `${name}[${index}] has a control character. Write it as an escape, like $'\\x7f'.`,

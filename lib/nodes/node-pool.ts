@@ -4,6 +4,7 @@ import { Token } from "cdktf";
 import { Construct } from "constructs";
 import { DRAIN_HOOK, JOIN_HOOK, REFRESH } from "../contracts/node-pools";
 import { AUTOSCALER_TAG_PREFIX, POOL_TAG, clusterTags, discoveryTags } from "../contracts/tags";
+import { checkArguments } from "../core/check-arguments";
 import { refuse } from "../core/errors";
 import { NAME_LIMITS, uniqueName } from "../core/names";
 import { dependOn } from "../core/ordering";
@@ -58,6 +59,7 @@ export class NodePool extends Construct {
     private readonly props: NodePoolProps,
   ) {
     super(scope, id);
+    checkArguments(this, "NodePool", props);
     const { contract, network, securityGroup, poolName = id } = props;
     const { architecture, scales, groups } = planPool(this, props);
     checkNodeOptions(this, props, contract.kubernetesVersion);

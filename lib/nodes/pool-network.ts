@@ -27,7 +27,6 @@ export function placePool(
   const { subnetTier = "private", extraInterfaces = [] } = props;
   requireLiterals(scope, {
     subnetTier,
-    publicAddress: props.publicAddress,
     extraInterfaces,
     securityGroups: props.securityGroups,
   });

@@ -93,8 +93,8 @@ export interface PoolPlan {
 
 /** Merges the defaults in, and refuses what cannot work together. */
 export function planPool(scope: IConstruct, options: NodePoolOptions): PoolPlan {
-  const { minSize = options.maxSize === 0 ? 0 : 1, maxSize = minSize, spot } = options;
-  requireLiterals(scope, { instanceTypes: options.instanceTypes, spot });
+  const { minSize = options.maxSize === 0 ? 0 : 1, maxSize = minSize } = options;
+  requireLiterals(scope, { instanceTypes: options.instanceTypes });
   const instanceTypes = [...new Set(options.instanceTypes)];
   const of = (architecture: Architecture): string =>
     instanceTypes.filter((it) => architectureOf(it) === architecture).join(", ");

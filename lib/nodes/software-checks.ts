@@ -1,9 +1,9 @@
 /** Refuses node software that would not run, or whose download could not be verified. */
 import { Token } from "cdktf";
 import type { IConstruct } from "constructs";
-import { type Architecture, CHECKSUMS, type NodeProgram } from "../contracts/checksums";
+import { type Architecture, type NodeProgram } from "../contracts/checksums";
 import { KUBERNETES_RELEASES, type KubernetesVersion, NODE_SOFTWARE, minorOf } from "../contracts/versions";
-import { choiceProblem, refuse, requireLiterals } from "../core/errors";
+import { refuse, requireLiterals } from "../core/errors";
 import { isMap } from "../core/value-path";
 import { ARCHITECTURES, type SoftwareFile, type SoftwareOptions, softwareFiles } from "./software";
 
@@ -24,7 +24,6 @@ export function checkSoftware(
   requireLiterals(scope, {
     "software.containerdVersion": containerdVersion,
     "software.runcVersion": runcVersion,
-    "software.checksums": [checksums, checksums.amd64, checksums.arm64],
   });
   const minor = minorOf(version);
   const { oldestContainerd } = KUBERNETES_RELEASES[minor];
@@ -34,12 +33,6 @@ export function checkSoftware(
       `software.mirror "${mirror}" is not a URL. Write it like "https://mirror.example.org/kubernetes".`,
     releaseProblem("containerd", containerdVersion, oldestContainerd, `nodes of Kubernetes ${minor} need`),
     releaseProblem("runc", runcVersion, OLDEST_RUNC, "nodes need"),
-    ...Object.entries(checksums).flatMap(([cpu, programs]) => [
-      choiceProblem("a key of software.checksums", cpu, ARCHITECTURES),
-      ...Object.keys(programs ?? {}).map((program) =>
-        choiceProblem(`a key of software.checksums.${cpu}`, program, Object.keys(CHECKSUMS)),
-      ),
-    ]),
   ]);
 
   const downloads = (architecture ? [architecture] : ARCHITECTURES).map((cpu) =>

@@ -1,6 +1,5 @@
 import type { Construct } from "constructs";
-import { AUTHORITIES } from "../contracts/certificates";
-import { choiceProblem, refuse } from "../core/errors";
+import { checkArguments } from "../core/check-arguments";
 import { type CertManagerOptions, CertManagerPki } from "./cert-manager-pki";
 import { type ClusterApiSecrets, readClusterApiSecrets } from "./cluster-api-secrets";
 import type { SuppliedKeys } from "./supplied";
@@ -16,24 +15,19 @@ export class Certificates {
 
   /** cert-manager, on the host, issues and renews them. No CA's key is in Terraform's state. */
   public static certManager(options: CertManagerOptions = {}): Certificates {
+    checkArguments(undefined, "Certificates.certManager", options);
     return new Certificates((scope, id, host) => new CertManagerPki(scope, id, host, options));
   }
 
   /** Your own CAs, as PEM. Terraform signs with them, so their keys are in its state. */
   public static supplied(keys: SuppliedKeys): Certificates {
-    return new Certificates((scope, id, host) => {
-      // A misspelt key would otherwise be generated, and could not be corrected after the deploy.
-      const known = [...AUTHORITIES, "serviceAccountKey"];
-      refuse(
-        scope,
-        Object.keys(keys).map((key) => choiceProblem("a supplied key's name", key, known)),
-      );
-      return new TerraformPki(scope, id, host, () => keys);
-    });
+    checkArguments(undefined, "Certificates.supplied", keys);
+    return new Certificates((scope, id, host) => new TerraformPki(scope, id, host, () => keys));
   }
 
   /** Your own CAs, from Secrets on the host. Terraform reads them and signs with them, so their keys are in its state. */
   public static fromSecrets(secrets: ClusterApiSecrets): Certificates {
+    checkArguments(undefined, "Certificates.fromSecrets", secrets);
     return new Certificates(
       (scope, id, host) => new TerraformPki(scope, id, host, (pki) => readClusterApiSecrets(pki, host, secrets)),
     );

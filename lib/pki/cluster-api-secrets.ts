@@ -1,6 +1,6 @@
 import type { Construct } from "constructs";
 import type { KeyPair } from "../contracts/certificates";
-import { choiceProblem, refuse, requireLiterals } from "../core/errors";
+import { refuse, requireLiterals } from "../core/errors";
 import type { SuppliedKeys } from "./supplied";
 import type { IPkiHost } from "./types";
 
@@ -27,7 +27,6 @@ export function readClusterApiSecrets(scope: Construct, host: IPkiHost, options:
     !namespace && "namespace is empty. Give the namespace on the host that the Secrets are in.",
     !name && 'name is empty. Give what the Secrets\' names begin with, like "payments" for payments-ca.',
     only.length === 0 && "only is empty. Name the Secrets that you have, or use Certificates.generated().",
-    ...only.map((suffix) => choiceProblem("an item of only", suffix, SUFFIXES)),
   ]);
   const read = (suffix: Suffix): KeyPair | undefined => {
     if (!only.includes(suffix)) return undefined;

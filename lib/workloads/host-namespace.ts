@@ -5,6 +5,7 @@ import type { INetworkPolicySpec } from "kubernetes-models/networking.k8s.io/v1"
 import type { IServiceSpec } from "kubernetes-models/v1";
 import type { KubernetesObject } from "../contracts/objects";
 import { CLUSTER_TAG } from "../contracts/tags";
+import { checkArguments } from "../core/check-arguments";
 import { refuse } from "../core/errors";
 import { expr, text, textMap } from "../core/terraform";
 import type { HostCluster } from "../host/host-cluster";
@@ -55,6 +56,7 @@ export class HostNamespace extends Construct {
     },
   ) {
     super(scope, id);
+    checkArguments(this, "HostNamespace", props);
     refuse(this, [
       TerraformStack.of(props.host) !== TerraformStack.of(this) &&
         `host is "${props.host.node.path}", in another stack, and providers cannot cross stacks. Declare the host in this one too.`,

@@ -107,7 +107,7 @@ function stubZoneProblem(zone: string, ownZones: Record<string, string | undefin
 
 function resolverProblems(name: string, resolvers?: readonly string[]): (string | false)[] {
   if (resolvers === undefined || Token.isUnresolved(resolvers)) return [];
-  if (!Array.isArray(resolvers) || resolvers.length < 1 || resolvers.length > MAX_RESOLVERS) {
+  if (resolvers.length < 1 || resolvers.length > MAX_RESOLVERS) {
     return [`dns.${name} is ${JSON.stringify(resolvers)}. Give a list of 1 to ${MAX_RESOLVERS} resolvers.`];
   }
   return resolvers.map(

@@ -7,6 +7,7 @@ import type { LaunchTemplate } from "@cdktf/provider-aws/lib/launch-template";
 import { type ITerraformDependable, type TerraformCondition, Token } from "cdktf";
 import { Construct } from "constructs";
 import { DEFAULT_HOST_VERSION } from "../../contracts/versions";
+import { checkArguments } from "../../core/check-arguments";
 import { planCheck, refuse, requireLiterals } from "../../core/errors";
 import { AwsEnvironment } from "../../core/stack";
 import { expr, json } from "../../core/terraform";
@@ -103,15 +104,16 @@ export class EksHost extends Construct implements IEksCluster {
 
   constructor(scope: Construct, id: string, props: EksHostProps) {
     super(scope, id);
+    checkArguments(this, "EksHost", props);
     const { clusterName, kubernetesVersion, allowedCidrs, certManager, adminRoleArns = {}, addonVersions = {} } = props;
-    requireLiterals(this, { certManager, adminRoleArns, addonVersions });
+    requireLiterals(this, { adminRoleArns });
     refuse(this, [
       !Token.isUnresolved(clusterName) &&
         !/^[0-9A-Za-z][\w-]{0,99}$/.test(clusterName) &&
         `clusterName "${clusterName}" is not an EKS name. Use up to 100 letters, digits, - and _, from a letter or digit.`,
       kubernetesVersion !== undefined &&
         !Token.isUnresolved(kubernetesVersion) &&
-        !(typeof kubernetesVersion === "string" && /^1\.\d+$/.test(kubernetesVersion)) &&
+        !/^1\.\d+$/.test(kubernetesVersion) &&
         `kubernetesVersion is ${JSON.stringify(kubernetesVersion)}. EKS chooses the patch release: give a minor version, like "${DEFAULT_HOST_VERSION}".`,
       driverVersionProblem(addonVersions["aws-ebs-csi-driver"]),
       ...cidrProblems("allowedCidrs", allowedCidrs),

@@ -4,7 +4,7 @@ import { LaunchTemplate } from "@cdktf/provider-aws/lib/launch-template";
 import { type ITerraformDependable, Token } from "cdktf";
 import { Construct } from "constructs";
 import type { Architecture } from "../../contracts/checksums";
-import { choiceProblem, integerProblem, literalItems, refuse, requireLiterals } from "../../core/errors";
+import { integerProblem, literalItems, refuse } from "../../core/errors";
 import { architectureOf } from "../../core/instance-types";
 import { NAME_LIMITS, uniqueName } from "../../core/names";
 import { expr, listExpr } from "../../core/terraform";
@@ -58,10 +58,7 @@ export class HostNodes extends Construct {
     super(scope, id);
     const { region, cluster, subnetIds, architecture = "amd64", count = 3, spare = false } = props;
     const { instanceTypes = [architecture === "arm64" ? "m7g.large" : "m6i.large"] } = props;
-    requireLiterals(this, { architecture, spare });
     refuse(this, [
-      choiceProblem("architecture", architecture, Object.keys(AMI_TYPES)),
-      choiceProblem("spare", spare, [true, false]),
       integerProblem("count", count, 1, 450),
       instanceTypes.length === 0 && "instanceTypes is empty. Name a type, or leave it out.",
       // EKS would say so only after the minutes that it takes to make the cluster.

@@ -1,6 +1,7 @@
 import type { Release } from "@cdktf/provider-helm/lib/release";
 import { type TerraformResource, TerraformStack } from "cdktf";
 import { Construct } from "constructs";
+import { checkArguments } from "../../core/check-arguments";
 import { refuse } from "../../core/errors";
 import type { Manifest } from "../../kubernetes/objects";
 import { KubernetesResource } from "../../kubernetes/resource";
@@ -42,6 +43,7 @@ export class HostServices extends Construct {
 
   constructor(scope: Construct, id: string, props: HostServicesProps) {
     super(scope, id);
+    checkArguments(this, "HostServices", props);
     const stack = TerraformStack.of(this);
     const hostStack = TerraformStack.of(props.host);
     refuse(this, [

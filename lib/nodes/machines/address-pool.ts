@@ -1,4 +1,5 @@
 import { Construct, type IConstruct } from "constructs";
+import { checkArguments } from "../../core/check-arguments";
 import { ConfigError, refuse, requireLiterals } from "../../core/errors";
 import {
   type SubnetAddress,
@@ -44,6 +45,7 @@ export class AddressPool extends Construct {
 
   constructor(scope: Construct, id: string, props: AddressPoolProps) {
     super(scope, id);
+    checkArguments(this, "AddressPool", props);
     const { cidr, gateway } = props;
     requireLiterals(this, { ...props });
     const subnet = parseSubnetAddress(cidr);

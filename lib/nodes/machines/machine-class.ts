@@ -12,6 +12,7 @@ import {
 } from "../../contracts/machine-classes";
 import { DNS_LABEL } from "../../contracts/names";
 import { CLUSTER_TAG, MACHINE_CLASS_LABEL } from "../../contracts/tags";
+import { checkArguments } from "../../core/check-arguments";
 import { planCheck, refuse, requireLiterals, unknownLengthProblem } from "../../core/errors";
 import { expr, json } from "../../core/terraform";
 import { cidrProblems } from "../../network/cidr";
@@ -71,10 +72,10 @@ export class MachineClass extends Construct {
     super(scope, id);
     const { name, contract, region, devices = [], nodeCidrs = [], includeToken } = props;
     checkNodeOptions(this, props, contract.kubernetesVersion);
-    requireLiterals(this, { devices, includeToken });
+    requireLiterals(this, { devices });
     refuse(this, [unknownLengthProblem("nodeCidrs", nodeCidrs)]);
-    for (const { name: device, dhcp4, dhcp6, routes, addressPools } of devices) {
-      requireLiterals(this, { "a device's name": device, dhcp4, dhcp6, routes, addressPools });
+    for (const { name: device, routes, addressPools } of devices) {
+      requireLiterals(this, { "a device's name": device, routes, addressPools });
     }
     refuse(this, [
       !DNS_LABEL.test(name) && `"${name}" cannot name a class. Use up to 63 lower-case letters, digits and dashes.`,
@@ -116,6 +117,7 @@ export class MachineClass extends Construct {
 
   /** Describes one machine. Its name is its host name and its node's. */
   public addMachine(name: string, options: MachineOptions = {}): Machine {
+    checkArguments(this, "MachineClass.addMachine", name, options);
     const { contract, registry, devices = [], nodeCidrs } = this.props;
     requireLiterals(this, { "a machine's name": name });
     refuse(this, [

@@ -1,4 +1,5 @@
 import { Construct } from "constructs";
+import { checkArguments } from "../../core/check-arguments";
 import { refuse, requireLiterals } from "../../core/errors";
 import { type Locate, type Problem, explain, formatPath, problemIf, under } from "../../core/value-path";
 import { type NodeOptions, requireLiteralKeys } from "../../nodes/node-options";
@@ -35,11 +36,13 @@ export class AutoNodes extends Construct {
 
   /** Adds a fixed number of nodes. */
   public addStaticPool(name: string, options: StaticPoolOptions): void {
+    checkArguments(this, "AutoNodes.addStaticPool", name, options);
     this.addPool("static", name, { ...options, quantity: options.quantity });
   }
 
   /** Adds nodes that come and go with the pods that need them. */
   public addDynamicPool(name: string, options: DynamicPoolOptions = {}): void {
+    checkArguments(this, "AutoNodes.addDynamicPool", name, options);
     this.addPool("dynamic", name, options);
   }
 

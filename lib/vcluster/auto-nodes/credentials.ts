@@ -1,6 +1,7 @@
 import { DataAwsIamRoles } from "@cdktf/provider-aws/lib/data-aws-iam-roles";
 import { type ITerraformDependable, TerraformStack } from "cdktf";
 import { Construct } from "constructs";
+import { checkArguments } from "../../core/check-arguments";
 import { ConfigError, planCheck, refuse } from "../../core/errors";
 import { NAME_LIMITS, uniqueName } from "../../core/names";
 import { dependOn } from "../../core/ordering";
@@ -42,6 +43,7 @@ export class PlatformCredentials {
 
   /** Uses the role that the Platform has already: the one that another stack's `podIdentity` made, or the one named. */
   public static sharedRole(roleName?: string): PlatformCredentials {
+    checkArguments(undefined, "PlatformCredentials.sharedRole", roleName);
     return new PlatformCredentials((scope, place) => {
       const role = Role.fromName(scope, "platform-role", roleName ?? platformRoleName(eksCluster(place), place));
       return { principalArn: role.roleArn, ready: [] };
@@ -57,6 +59,7 @@ export class PlatformCredentials {
     /** Its secret. Give it as a sensitive variable. */
     readonly secretAccessKey: string;
   }): PlatformCredentials {
+    checkArguments(undefined, "PlatformCredentials.staticKeys", keys);
     const { principalArn, accessKeyId, secretAccessKey } = keys;
     return new PlatformCredentials((scope, { host, namespace, providerName }) => {
       refuse(

@@ -5,6 +5,7 @@ import { Construct } from "constructs";
 import { packagePath } from "../../contracts/package-path";
 import { AUTO_NODE } from "../../contracts/tags";
 import { DEFAULT_KUBERNETES_VERSION } from "../../contracts/versions";
+import { checkArguments } from "../../core/check-arguments";
 import { refuse, requireLiterals } from "../../core/errors";
 import { type ImageOptions, resolveImages } from "../../core/images";
 import { architectureOf } from "../../core/instance-types";
@@ -67,6 +68,7 @@ export class NodeProvider extends Construct {
 
   constructor(scope: Construct, id: string, props: NodeProviderProps) {
     super(scope, id);
+    checkArguments(this, "NodeProvider", props);
     const { host, namespace = PLATFORM_NAMESPACE, instanceTypes = DEFAULT_INSTANCE_TYPES } = props;
     const { credentials = PlatformCredentials.podIdentity() } = props;
     requireLiterals(this, { namespace, instanceTypes });
