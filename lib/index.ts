@@ -36,6 +36,7 @@ export type { IBackupStore, StaticCredentials } from "./host/types";
 export { type IEksCluster, PodIdentityRole, type PodIdentityRoleProps } from "./identity/pod-identity-role";
 export type { IGrantable, PolicyStatement } from "./identity/policy";
 export { type IRole, Role, type RoleProps } from "./identity/role";
+export type { RoleDefaults } from "./identity/role-defaults";
 export type { Keeper } from "./keeper/keeper";
 export type { KubeconfigOptions, PublishedSecret } from "./keeper/published-secret";
 export type { AclOptions, AclRule } from "./network/acl";

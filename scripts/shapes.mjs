@@ -41,7 +41,9 @@ export function buildShapes() {
     if (type.isArray() || type.isReadonlyArray()) return { kind: "list", item: idOf(type.getTypeArguments()[0]) };
     if (type.getCallSignatures().length > 0) return { kind: "function" };
     if (type.isClass()) {
-      const factories = (file.getClass(name)?.getStaticMethods() ?? []).map((it) => `${name}.${it.getName()}`);
+      const factories = (file.getClass(name)?.getStaticMethods() ?? [])
+        .filter((it) => it.getReturnType() === type)
+        .map((it) => `${name}.${it.getName()}`);
       return { kind: "instance", name, factories };
     }
     const properties = type.getProperties();

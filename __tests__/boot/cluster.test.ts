@@ -8,12 +8,15 @@ import {
   SetDesiredCapacityCommand,
 } from "@aws-sdk/client-auto-scaling";
 import {
+  CreateVolumeCommand,
   DescribeInstancesCommand,
+  DescribeTagsCommand,
   EC2Client,
   GetConsoleOutputCommand,
   TerminateInstancesCommand,
 } from "@aws-sdk/client-ec2";
 import { GetSecretValueCommand, SecretsManagerClient } from "@aws-sdk/client-secrets-manager";
+import type { AwsProvider } from "@cdktf/provider-aws/lib/provider";
 import { TerraformOutput } from "cdktf";
 import { HostCluster, VirtualCluster } from "cdktf-virtual-clusters";
 import { JOIN_FAILURE } from "../../lib/contracts/node-pools";
@@ -31,6 +34,7 @@ import { toolPath, until } from "../support/sandbox";
 import { TUNNEL_CHECKS } from "../support/tunnel-checks";
 import { installWebhook } from "../support/webhook";
 
+const TAGS = { Company: "example", Team: "shop" };
 const JOINED = /virtual-clusters: joined/;
 const GAVE_UP = new RegExp(`${JOIN_FAILURE}.*\n`);
 
@@ -51,8 +55,10 @@ beforeAll(async () => {
 
   const deployment = sandbox.stack((stack) => {
     const host = HostCluster.fromEks(stack, "host", { clusterName: "platform" });
+    (stack.node.findChild("aws") as AwsProvider).defaultTags = [{ tags: { Company: TAGS.Company } }];
     const cluster = new VirtualCluster(stack, "demo", {
       host,
+      tags: { Team: TAGS.Team },
       joinTokenLifetimeSeconds: 60,
       workloadIdentity: true,
       // The tests size the pools.
@@ -314,6 +320,11 @@ describe("the cloud controller", () => {
       "targetgroup",
     ]);
 
+    await until("their tags", async () => {
+      const now = await taggedResources(sandbox);
+      return made.filter((arn) => arn.includes(":loadbalancer/")).every((arn) => hasTags(now[arn]));
+    });
+
     await cluster.kubectl("delete", "service", ...Object.keys(kinds), "--timeout=5m");
     expect(Object.keys(await taggedResources(sandbox))).toEqual(before);
     expect(await nodeGroupRules()).toEqual(rules);
@@ -328,6 +339,33 @@ describe("the cloud controller", () => {
     const role = await deployedRole(sandbox, outputs.cloudRole);
     expect(await role.denied([...asked.values()])).toEqual([]);
   });
+});
+
+test("the cluster's tags and the provider's reach its instances, its volumes, and etcd's on the host", async () => {
+  const ec2 = sandbox.client(EC2Client);
+  const tagsOf = async (id: string) => {
+    const { Tags = [] } = await ec2.send(new DescribeTagsCommand({ Filters: [{ Name: "resource-id", Values: [id] }] }));
+    return Object.fromEntries(Tags.map(({ Key, Value }) => [Key, Value]));
+  };
+  const [instance] = await instancesOf("general");
+  expect(await tagsOf(instance)).toMatchObject(TAGS);
+
+  // The sandbox's host keeps its volumes in folders, so this is the one that its EBS driver would have made.
+  const [{ spec: onHost }] = (await sandbox.get("pvc", `--namespace=${outputs.namespace}`)).items;
+  const Tags = [{ Key: "kubernetes.io/created-for/pv/name", Value: onHost.volumeName }];
+  const TagSpecifications = [{ ResourceType: "volume" as const, Tags }];
+  const etcd = await ec2.send(new CreateVolumeCommand({ AvailabilityZone: "us-east-1a", Size: 1, TagSpecifications }));
+
+  const metadata = { name: "tagged" };
+  const spec = { accessModes: ["ReadWriteOnce"], resources: { requests: { storage: "1Gi" } } };
+  const volumes = [{ name: "data", persistentVolumeClaim: { claimName: metadata.name } }];
+  await cluster.apply(
+    { apiVersion: "v1", kind: "PersistentVolumeClaim", metadata, spec },
+    { apiVersion: "v1", kind: "Pod", metadata, spec: { volumes, containers: [{ name: "a", image: TOOLBOX_IMAGE }] } },
+  );
+  const name = await until("the volume", async () => (await cluster.get("pvc/tagged")).spec.volumeName);
+  for (const id of [(await cluster.get(`pv/${name}`)).spec.csi.volumeHandle, etcd.VolumeId])
+    await until(`the tags of ${id}`, async () => hasTags(await tagsOf(id)));
 });
 
 test("no console, and no log of a machine or a pod, holds a secret", async () => {
@@ -365,6 +403,10 @@ test("no console, and no log of a machine or a pod, holds a secret", async () =>
     expect(await traces()).toBe("");
   });
 });
+
+function hasTags(tags: Record<string, string>) {
+  return Object.entries(TAGS).every(([key, value]) => tags[key] === value);
+}
 
 async function joinSecret() {
   const SecretId = `virtual-clusters/${outputs.namespace}/join/nodes`;

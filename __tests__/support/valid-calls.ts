@@ -121,7 +121,11 @@ export function validCalls(): Record<string, [unknown[], (...values: any[]) => u
     "NodeImage.ubuntu": call(NodeImage, "ubuntu", "20261023"),
     "NodeImage.fromId": call(NodeImage, "fromId", "ami-1"),
     NodePool: make("NodePool", { ...pool, contract, network, securityGroup, image: NodeImage.ubuntu(), role }),
-    NodeProvider: make("NodeProvider", { host, credentials: PlatformCredentials.sharedRole(), instanceTypes: [] }),
+    NodeProvider: make("NodeProvider", {
+      host,
+      credentials: PlatformCredentials.sharedRole(),
+      instanceTypes: ["t3.large"],
+    }),
     "PlatformCredentials.sharedRole": call(PlatformCredentials, "sharedRole", "a"),
     "PlatformCredentials.staticKeys": call(PlatformCredentials, "staticKeys", {
       principalArn: ROLE,
@@ -134,6 +138,7 @@ export function validCalls(): Record<string, [unknown[], (...values: any[]) => u
     "PublishedSecret.grantRead": call(cluster.keeper.kubeconfig, "grantRead", role),
     Role: make("Role", { trust: [{ actions: ["sts:AssumeRole"], principals: { AWS: ROLE } }], roleName: "a", region }),
     "Role.fromName": inScope(Role, "fromName", "a"),
+    "Role.setDefaults": [[{ path: "/a/" }], (it) => Role.setDefaults(role, it)],
     "Role.addToPolicy": call(role, "addToPolicy", statement),
     S3State: [[{ bucket: "state", region, prefix: "a/", kmsKeyArn: KEY }], (it) => new library.S3State(stack, it)],
     SecurityGroup: make("SecurityGroup", { network: { vpcId: "vpc-1", region }, description: "a", tags: map }),
@@ -151,6 +156,7 @@ export function validCalls(): Record<string, [unknown[], (...values: any[]) => u
       network,
       endpoint,
       placement,
+      tags: map,
       controlPlane: ControlPlane.nested(),
       certificates: Certificates.generated(),
       highAvailability: true,

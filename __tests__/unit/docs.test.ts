@@ -48,7 +48,12 @@ test.each([
       expect(readdirSync(folder)).toContain("README-md-1.ts");
       const config = {
         extends: join(ROOT, "tsconfig.json"),
-        compilerOptions: { noUnusedLocals: false },
+        compilerOptions: {
+          noUnusedLocals: false,
+          exactOptionalPropertyTypes: true,
+          noPropertyAccessFromIndexSignature: true,
+          skipLibCheck: true,
+        },
         include: ["*.ts"],
       };
       writeFileSync(join(folder, "tsconfig.json"), JSON.stringify(config));

@@ -168,7 +168,7 @@ test("EC2 nodes and PrivateLink open once to each private subnet of machines, an
 
 test("machines add no resource, and the class's user data stands once however many there are", () => {
   const measure = (count: number) => {
-    const { stack, pool, machineClass } = cluster();
+    const { stack, pool, machineClass } = cluster({ podCidr: "10.128.0.0/12" });
     const edge = machineClass({ devices: [{ name: "eth0", addressPools: [pool({ cidr: "172.16.0.0/16" })] }] });
     for (let slot = 1; slot <= count; slot++) edge.addMachine(`edge-${slot}`);
     const { resource, locals } = synth(stack);

@@ -25,6 +25,8 @@ function cluster(props: Partial<VirtualClusterProps> = {}) {
 function pool(options?: Options, props?: Partial<VirtualClusterProps>) {
   const { stack, add, cluster: made } = cluster(props);
   add(options);
+  // For CoreDNS.
+  if (options?.taints) made.addMachineClass("plain").addMachine("plain");
   const config = synth(stack);
   const groups = resources(config, "aws_autoscaling_group");
   return {
@@ -81,10 +83,8 @@ describe("by default", () => {
     }
   });
 
-  test("the instances and exactly one security group carry Kubernetes' tag", () => {
+  test("exactly one security group carries Kubernetes' tag", () => {
     const owner = `kubernetes.io/cluster/${name}`;
-    const tagged = template.tag_specifications.filter((it) => it.tags[owner]).map((it) => it.resource_type);
-    expect(tagged).toEqual(["instance"]);
     expect(resources(config, "aws_security_group").filter((it) => it.tags[owner])).toHaveLength(1);
     expect(tags).toMatchObject({ "virtual-clusters/cluster": name, "virtual-clusters/pool": "p" });
   });

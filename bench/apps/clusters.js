@@ -9,7 +9,7 @@ for (let i = 0; i < clusters; i++) {
   const stack = new TerraformStack(app, `team-${i}`);
   new AwsProvider(stack, "aws", { region: "us-east-1" });
   const host = HostCluster.fromEks(stack, "host", { clusterName: "platform" });
-  const cluster = new VirtualCluster(stack, "cluster", { host });
+  const cluster = new VirtualCluster(stack, "cluster", { host, podCidr: machines ? "10.128.0.0/12" : undefined });
   for (let pool = 0; pool < pools; pool++) {
     cluster.addNodePool(`pool-${pool}`, { instanceTypes: ["t3.large"], minSize: 2, maxSize: 10 });
   }

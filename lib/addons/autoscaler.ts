@@ -10,6 +10,7 @@ import { Controller, type ControllerProps, EVENTS, READ } from "./controller";
 
 export interface AutoscalerProps extends ControllerProps {
   readonly kubernetesVersion: KubernetesVersion;
+  readonly maxNodes?: number;
   readonly maxCpu?: number;
   readonly maxMemoryGiB?: number;
   readonly flags: Readonly<Record<string, string>>;
@@ -55,6 +56,8 @@ export class Autoscaler extends Controller {
           "cloud-provider": "aws",
           "node-group-auto-discovery": `asg:tag=${tags.join(",")}`,
           expander: "least-waste",
+          // A node beyond the pods' range would be billed, and never be Ready.
+          "max-nodes-total": props.maxNodes,
           "cores-total": maxCpu === undefined ? undefined : `0:${maxCpu}`,
           "memory-total": maxMemoryGiB === undefined ? undefined : `0:${maxMemoryGiB}`,
           ...props.flags,

@@ -9,6 +9,8 @@ import type { ControllersPlan } from "./plan";
 export interface ControllersProps extends ControllerProps {
   readonly plan: ControllersPlan;
   readonly kubernetesVersion: KubernetesVersion;
+  /** How many nodes the autoscaler may bring the cluster to. */
+  readonly maxNodes?: number;
 }
 
 export type Controllers = { readonly [Name in keyof ControllersPlan]: Controller };
@@ -16,7 +18,7 @@ export type Controllers = { readonly [Name in keyof ControllersPlan]: Controller
 /** The programs that give a cluster load balancers, volumes and autoscaling. */
 export function addControllers(
   scope: Construct,
-  { plan, kubernetesVersion, ...shared }: ControllersProps,
+  { plan, kubernetesVersion, maxNodes, ...shared }: ControllersProps,
 ): Controllers {
   const { cloudController, ebsCsi, autoscaler } = plan;
   return {
@@ -25,7 +27,7 @@ export function addControllers(
     }),
     ...(ebsCsi && { ebsCsi: new EbsCsi(scope, "ebs-csi", { ...ebsCsi, ...shared }) }),
     ...(autoscaler && {
-      autoscaler: new Autoscaler(scope, "autoscaler", { ...autoscaler, ...shared, kubernetesVersion }),
+      autoscaler: new Autoscaler(scope, "autoscaler", { ...autoscaler, ...shared, kubernetesVersion, maxNodes }),
     }),
   };
 }

@@ -29,6 +29,12 @@ export interface VirtualClusterProps {
    */
   readonly region?: string;
   /**
+   * Tags for all that the cluster has in AWS: what Terraform makes, its instances, and the volumes and load balancers
+   * that it makes itself. A change replaces the nodes.
+   * @default - only the AWS provider's default tags
+   */
+  readonly tags?: Readonly<Record<string, string>>;
+  /**
    * Puts the nodes in a team's own AWS account, whose stack adds them from the cluster's `handoff`.
    * @default - the nodes are in this stack
    */

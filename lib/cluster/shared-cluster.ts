@@ -7,6 +7,7 @@ import type { Handoff } from "../contracts/handoff";
 import { checkArguments } from "../core/check-arguments";
 import { ConfigError, planCheck, refuse } from "../core/errors";
 import { dependOn } from "../core/ordering";
+import { tagAll } from "../core/tags";
 import { expr } from "../core/terraform";
 import { warnOfEndedSupport } from "../core/version-checks";
 import { PrivateLink } from "../endpoint/private-link";
@@ -38,6 +39,11 @@ export interface SharedClusterProps {
    * @default - nodes may dial anywhere, and get their software from its makers
    */
   readonly nodes?: ClusterNodesOptions;
+  /**
+   * Tags for all that the cluster has in this account. A change replaces the nodes.
+   * @default - only the AWS provider's default tags
+   */
+  readonly tags?: Readonly<Record<string, string>>;
 }
 
 /** A team's side of a cluster that a platform shares with it. It needs only the team's AWS credentials. */
@@ -63,6 +69,7 @@ export class SharedCluster extends Construct {
     const handoff = readHandoff(this, props.handoff);
     const { clusterName, region, secrets, controllerRoles: roles, keeperRole } = handoff;
     warnOfEndedSupport(this, handoff.kubernetesVersion);
+    tagAll(this, props.tags);
 
     this.clusterName = clusterName;
     const network = (this.network = props.network ?? new Network(this, "network", { region }));

@@ -8,15 +8,18 @@ import type { Handoff } from "../contracts/handoff";
 import type { KubernetesObject } from "../contracts/objects";
 import { checkArguments } from "../core/check-arguments";
 import { ConfigError } from "../core/errors";
+import { tagAll } from "../core/tags";
 import { warnOfEndedSupport } from "../core/version-checks";
 import { Endpoint } from "../endpoint/endpoint";
 import type { IGrantable } from "../identity/policy";
 import { Keeper } from "../keeper/keeper";
+import { hostTaggingStatements } from "../keeper/tagging";
 import { Teardown } from "../keeper/teardown";
 import { Network } from "../network/network";
 import type { INetwork } from "../network/types";
 import { ClusterNodes } from "../nodes/cluster-nodes";
 import type { MachineClass, MachineClassOptions } from "../nodes/machines/machine-class";
+import { nodeRanges } from "../nodes/node-demand";
 import type { NodePool } from "../nodes/node-pool";
 import type { NodePoolOptions } from "../nodes/pool-options";
 import { AutoNodes } from "../vcluster/auto-nodes/auto-nodes";
@@ -39,7 +42,11 @@ export class VirtualCluster extends Construct {
   /** The cluster that a `vcluster.yaml` describes. It runs on vCluster, unless `controlPlane` says otherwise. */
   public static fromVClusterYaml(scope: Construct, id: string, props: VClusterYamlProps): VirtualCluster {
     checkArguments([scope, id], "VirtualCluster.fromVClusterYaml", props);
-    return fromVClusterYaml(scope, id, props, (merged, file) => new VirtualCluster(scope, id, merged, file));
+    return fromVClusterYaml(scope, id, props, (merged, file) => {
+      // A network that the file asks for stands beside the cluster.
+      if (merged.network instanceof Network && !props.network) tagAll(merged.network, props.tags);
+      return new VirtualCluster(scope, id, merged, file);
+    });
   }
 
   /** The name of its namespace on the host, and the value of its tags in AWS. */
@@ -77,6 +84,7 @@ export class VirtualCluster extends Construct {
     const { clusterName, region, engine, settings, access, share } = plan;
     const { kubernetesVersion, podCidr, serviceCidr, images } = settings;
     warnOfEndedSupport(this, kubernetesVersion);
+    tagAll(this, props.tags);
 
     const place = share ?? props.network ?? new Network(this, "network", { region });
     const namespace = new HostNamespace(this, "host", {
@@ -122,12 +130,15 @@ export class VirtualCluster extends Construct {
       url: endpoint.url,
       nodeRoleArn: share && teamKeeperRoleArn(this, clusterName, share),
     });
+    keeper.addChore("tags", { hostRegion: host.region, hostGroupId: endpoint.securityGroup.securityGroupId });
+    for (const statement of hostTaggingStatements(namespace)) keeper.role.addToPolicy(statement);
     const controllers = addControllers(addons, {
       plan: plan.controllers,
       namespace,
       keeper,
       images,
       kubernetesVersion,
+      maxNodes: settings.cni === "flannel" ? nodeRanges(podCidr) - 1 : undefined,
       nodes: place,
     });
     const workloadIdentity = issuer && trustIssuer(addons, issuer, keeper, region);

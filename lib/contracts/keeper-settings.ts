@@ -12,6 +12,7 @@ export interface ChoreSettings {
   readonly deadNodes: { readonly afterSeconds: number; readonly endpointUrl: string };
   readonly kubeletCertificates: KubeletCertificatesSettings;
   readonly volumeTags: object;
+  readonly tags: { readonly hostRegion: string; readonly hostGroupId: string };
   readonly loadBalancers: object;
   readonly resume: object;
   readonly etcdMembers: EtcdAccess & { readonly count: number; readonly storageGiB: number };

@@ -18,6 +18,16 @@ export const MACHINE_CLASS_LABEL = "virtual-clusters/machine-class";
 
 export const AUTOSCALER_TAG_PREFIX = "k8s.io/cluster-autoscaler";
 
+/** How the keys begin that say whose a resource is. They are never a user's, and are not passed on. */
+export const RESERVED_TAG_PREFIXES = [
+  "aws:",
+  "kubernetes.io/",
+  "KubernetesCluster",
+  "virtual-clusters/",
+  "ebs.csi.aws.com/",
+  "CSIVolumeName",
+];
+
 /** Ours, and the one by which Kubernetes' AWS controllers know what is their cluster's. */
 export function clusterTags(clusterName: string): Record<string, string> {
   return { [CLUSTER_TAG]: clusterName, [ownerTag(clusterName)]: "owned" };

@@ -20,6 +20,15 @@ export function architectureOf(instanceType: string): Architecture {
   return ARM.test(instanceType) ? "arm64" : "amd64";
 }
 
+/** The problem with running these types on the default image, if they have one. */
+export function driverProblem(instanceTypes: readonly string[]): string | false {
+  const gpus = instanceTypes.filter((type) => /^(g|gr|p)\d/.test(type));
+  return (
+    gpus.length > 0 &&
+    `the default image has no driver for the GPU of ${gpus.join(", ")}. Give an image that has one. If you install the driver yourself, write image: NodeImage.ubuntu().`
+  );
+}
+
 /** The size of a type in the `c`, `m`, `r` and `t` families. Only EC2 knows the others'. */
 export function instanceSize(instanceType: string): InstanceSize | undefined {
   const step = BURSTABLE_SIZES.indexOf(BURSTABLE.exec(instanceType)?.[1] ?? "");

@@ -8,6 +8,7 @@ import { CLUSTER_TAG } from "../contracts/tags";
 import { checkArguments } from "../core/check-arguments";
 import { refuse } from "../core/errors";
 import { NAME_LIMITS, uniqueName } from "../core/names";
+import { checkTags } from "../core/tags";
 import { textMap } from "../core/terraform";
 import type { LoadBalancerSubnets } from "../host/types";
 import { cidrProblems } from "../network/cidr";
@@ -87,6 +88,7 @@ export class Endpoint extends Construct {
   ) {
     super(scope, id);
     checkArguments(this, "Endpoint", props);
+    checkTags(this, props.tags);
     const { namespace, internal = false, allowedCidrs, domain } = props;
     const { host } = namespace;
     refuse(this, [

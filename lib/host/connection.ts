@@ -40,7 +40,14 @@ export function hostProviders(
   TerraformStack.of(scope).addOverride("terraform.required_providers.kubernetes.version", KUBERNETES_PROVIDER_VERSIONS);
   const alias = uniqueName(scope, NAME_LIMITS.kubernetes);
   return {
-    kubernetes: new KubernetesProvider(scope, "kubernetes", { alias, ...address, exec: exec && [exec] }),
+    kubernetes: new KubernetesProvider(scope, "kubernetes", {
+      alias,
+      ...address,
+      exec: exec && [exec],
+      // These cover only the keys that the code does not set, which are other controllers'.
+      ignoreAnnotations: [".*"],
+      ignoreLabels: [".*"],
+    }),
     helm: new HelmProvider(scope, "helm", { alias, kubernetes: { ...address, exec } }),
   };
 }

@@ -7,7 +7,8 @@ import { Construct } from "constructs";
 import { checkArguments } from "../core/check-arguments";
 import { refuse } from "../core/errors";
 import { AwsEnvironment } from "../core/stack";
-import { expr, listExpr, mapExpr, text } from "../core/terraform";
+import { untagged } from "../core/tags";
+import { expr, listExpr, text } from "../core/terraform";
 import { tlsProvider } from "../core/tls-provider";
 import { type HostConnection, connectToEks, hostProviders } from "./connection";
 import { DeployedClusters } from "./deployed-clusters";
@@ -101,7 +102,7 @@ export class HostCluster extends Construct {
         podAccess: staticCredentials ? { staticCredentials } : { podIdentity: cluster },
         targetGroups: {
           apiVersion: expr`${autoMode} ? ${AUTO_MODE_API} : ${CONTROLLER_API}`,
-          tags: mapExpr`${autoMode} ? ${{ "eks:eks-cluster-name": eks.name }} : null`,
+          tags: { "eks:eks-cluster-name": expr`${autoMode} ? ${eks.name} : null` },
         },
         prerequisites: {
           "pod-identity": !staticCredentials && needs.podIdentityAgent(autoMode),
@@ -177,7 +178,7 @@ export class HostCluster extends Construct {
 
     ({ kubernetes: this.kubernetes, helm: this.helm } = hostProviders(this, connection));
 
-    const vpc = new DataAwsVpc(this, "vpc", { region: this.region, id: vpcId });
+    const vpc = untagged(new DataAwsVpc(this, "vpc", { region: this.region, id: vpcId }));
     this.vpcCidrs = listExpr`[for range in ${vpc.fqn}.cidr_block_associations : range.cidr_block if range.state == "associated"]`;
 
     for (const [name, prerequisite] of Object.entries({

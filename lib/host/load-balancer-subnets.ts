@@ -3,6 +3,7 @@ import { DataAwsSubnets } from "@cdktf/provider-aws/lib/data-aws-subnets";
 import { TerraformIterator, TerraformLocal } from "cdktf";
 import { Construct } from "constructs";
 import { planCheck } from "../core/errors";
+import { untagged } from "../core/tags";
 import { expr, listExpr } from "../core/terraform";
 import { SUBNET_ROLE_TAGS } from "../network/network";
 import type { IHostCluster, LoadBalancerSubnets } from "./types";
@@ -15,12 +16,14 @@ export function findLoadBalancerSubnets(
 ): LoadBalancerSubnets {
   const scope = new Construct(host, `${tier}-subnets`);
   const forEach = TerraformIterator.fromList(given ?? taggedSubnets(scope, host, tier));
-  const found = new DataAwsSubnet(scope, "subnet", {
-    forEach,
-    region: host.region,
-    vpcId: host.vpcId,
-    id: forEach.value,
-  });
+  const found = untagged(
+    new DataAwsSubnet(scope, "subnet", {
+      forEach,
+      region: host.region,
+      vpcId: host.vpcId,
+      id: forEach.value,
+    }),
+  );
   const { expression: chosen } = new TerraformLocal(
     scope,
     "chosen",
@@ -40,12 +43,14 @@ function taggedSubnets(scope: Construct, host: IHostCluster, tier: "public" | "p
   const problem =
     `no subnet of ${host.vpcId} has the tag ${tag}, so the load balancer has nowhere to stand. ` +
     `Tag a ${tier} subnet in each zone with ${tag}=1, or name them in ${tier}SubnetIds.`;
-  return new DataAwsSubnets(scope, "tagged", {
-    region: host.region,
-    filter: [
-      { name: "vpc-id", values: [host.vpcId] },
-      { name: "tag-key", values: [tag] },
-    ],
-    lifecycle: { postcondition: [planCheck(host, expr`length(self.ids) > 0`, problem)] },
-  }).ids;
+  return untagged(
+    new DataAwsSubnets(scope, "tagged", {
+      region: host.region,
+      filter: [
+        { name: "vpc-id", values: [host.vpcId] },
+        { name: "tag-key", values: [tag] },
+      ],
+      lifecycle: { postcondition: [planCheck(host, expr`length(self.ids) > 0`, problem)] },
+    }),
+  ).ids;
 }

@@ -10,6 +10,7 @@ import { AwsEnvironment, oncePerStack } from "../core/stack";
 import { expr } from "../core/terraform";
 import { InlinePolicy } from "./inline-policy";
 import { type IGrantable, type PolicyStatement, policyDocument } from "./policy";
+import { type RoleDefaults, applyRoleDefaults } from "./role-defaults";
 
 /** An IAM role that grants can be added to. */
 export interface IRole extends IGrantable {
@@ -44,6 +45,12 @@ export class Role extends Construct implements IRole {
     // The same app in another region may grant to this role too, and IAM would silently overwrite a namesake.
     const policy = new InlinePolicy(role, roleName, source, () => iamName(role, AwsEnvironment.of(role).region));
     return { roleName, roleArn: source.arn, policy, addToPolicy: (statement) => policy.add(statement) };
+  }
+
+  /** Gives every role in an app, a stack or a construct a permissions boundary and a path, your own roles too. */
+  public static setDefaults(scope: Construct, options: RoleDefaults): void {
+    checkArguments(scope, "Role.setDefaults", options);
+    applyRoleDefaults(scope, options);
   }
 
   /** Its name. */

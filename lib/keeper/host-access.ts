@@ -16,5 +16,5 @@ export const KEEPER_HOST_RULES: readonly IPolicyRule[] = [
   rule("", ["configmaps"], ["get"], [IN_SERVICE_CONFIG_MAP]),
   rule("batch", ["cronjobs"], ["get"], [BACKUP]),
   rule("apps", ["deployments", "statefulsets"], ["list"]),
-  rule("", ["pods"], ["list"]),
+  rule("", ["pods", "persistentvolumeclaims"], ["list"]),
 ];

@@ -4,6 +4,7 @@ import { CLUSTER_TAG, VOLUME_TAGS, interfaceTags, ownerTag } from "../contracts/
 import { AwsEnvironment } from "../core/stack";
 import type { IGrantable, PolicyStatement } from "../identity/policy";
 import { ASSUME_ACTIONS } from "../identity/role";
+import { mayTag } from "./tagging";
 
 /** All that the keeper and the teardown hook do in the account of a cluster's nodes, which is that of `scope`. */
 export function keeperNodeStatements(scope: Construct, clusterName: string, region: string): PolicyStatement[] {
@@ -42,6 +43,11 @@ export function keeperNodeStatements(scope: Construct, clusterName: string, regi
         "ForAllValues:StringEquals": { "aws:TagKeys": Object.values(VOLUME_TAGS) },
       },
     },
+    mayTag(
+      ["ec2:CreateTags", "elasticloadbalancing:AddTags"],
+      [...arn("ec2", "volume/*"), ...arn("elasticloadbalancing", "loadbalancer/*")],
+      [ownerTag(clusterName), "owned"],
+    ),
     ...interfaceTags(clusterName).map(([key, value]) => ({
       actions: ["ec2:DeleteNetworkInterface"],
       resources: arn("ec2", "network-interface/*"),

@@ -4,6 +4,7 @@ import { type ITerraformDependable, TerraformCount, Token } from "cdktf";
 import { Construct } from "constructs";
 import { ConfigError, literalItems, planCheck, refuse, unknownLengthProblem } from "../core/errors";
 import { AwsEnvironment } from "../core/stack";
+import { untagged } from "../core/tags";
 import { expr, listExpr, numberExpr } from "../core/terraform";
 import { cidrProblem } from "./cidr";
 import type { INetwork, Subnets } from "./types";
@@ -62,20 +63,22 @@ export class ImportedNetwork extends Construct implements INetwork {
     this.region = attributes.region ?? AwsEnvironment.of(this).region;
 
     for (const [tier, ids] of Object.entries(attributes.subnetIds)) {
-      const found = new DataAwsSubnet(this, tier, {
-        count: TerraformCount.of(numberExpr`length(${ids})`),
-        region: this.region,
-        id: expr`element(${ids}, count.index)`,
-        lifecycle: {
-          postcondition: [
-            planCheck(
-              this,
-              expr`self.vpc_id == ${this.vpcId}`,
-              `subnetIds.${tier} has ${expr`self.id`}, which is not in ${this.vpcId}. Name that VPC's subnets.`,
-            ),
-          ],
-        },
-      });
+      const found = untagged(
+        new DataAwsSubnet(this, tier, {
+          count: TerraformCount.of(numberExpr`length(${ids})`),
+          region: this.region,
+          id: expr`element(${ids}, count.index)`,
+          lifecycle: {
+            postcondition: [
+              planCheck(
+                this,
+                expr`self.vpc_id == ${this.vpcId}`,
+                `subnetIds.${tier} has ${expr`self.id`}, which is not in ${this.vpcId}. Name that VPC's subnets.`,
+              ),
+            ],
+          },
+        }),
+      );
       this.tiers.set(tier, { ids, zoneIds: listExpr`[for subnet in ${found.fqn} : subnet.availability_zone_id]` });
     }
   }

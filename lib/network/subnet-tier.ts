@@ -1,3 +1,4 @@
+import { Ec2Tag } from "@cdktf/provider-aws/lib/ec2-tag";
 import { NetworkAcl } from "@cdktf/provider-aws/lib/network-acl";
 import { Route } from "@cdktf/provider-aws/lib/route";
 import { RouteTable } from "@cdktf/provider-aws/lib/route-table";
@@ -8,6 +9,8 @@ import { Construct } from "constructs";
 import { checkArguments } from "../core/check-arguments";
 import { refuse, requireLiterals } from "../core/errors";
 import { NAME_LIMITS, uniqueName } from "../core/names";
+import { finalTags } from "../core/tags";
+import { expr } from "../core/terraform";
 import { type AclOptions, planAcl } from "./acl";
 import { cidrProblem } from "./cidr";
 import type { Egress, INetwork, Subnets } from "./types";
@@ -70,7 +73,7 @@ export class SubnetTier extends Construct implements Subnets {
         availabilityZoneId: zoneId,
         tags: { ...tags, ...props.tags },
         // A zone that AWS opens later may sort before this one.
-        lifecycle: { ignoreChanges: ["availability_zone_id"] },
+        lifecycle: { ignoreChanges: ["availability_zone_id", "tags"] },
       });
       const table = new RouteTable(zone, "routes", { region, vpcId, tags });
       const routeTableId = table.id;
@@ -84,6 +87,7 @@ export class SubnetTier extends Construct implements Subnets {
         );
       }
     });
+    this.keepTags(["Name", ...Object.keys(props.tags ?? {})]);
   }
 
   /** Routes a range from every zone, such as a data centre's to a transit gateway. The name is the route's id. */
@@ -136,5 +140,16 @@ export class SubnetTier extends Construct implements Subnets {
   /** Their zones' ids, in the same order. */
   public get zoneIds(): string[] {
     return this.subnets.map((subnet) => subnet.availabilityZoneId);
+  }
+
+  /** Other tools tag subnets too, so a subnet ignores changes to its tags. This keeps each of the user's on its own. */
+  private keepTags(fixed: readonly string[]): void {
+    const tags = expr`flatten([for zone, tags in ${this.subnets.map(finalTags)} : [for key, value in tags : { zone = zone, key = key, value = value } if !contains(${fixed}, key)]])`;
+    new Ec2Tag(this, "tags", {
+      region: this.props.network.region,
+      resourceId: expr`${this.ids}[each.value.zone]`,
+      key: expr`each.value.key`,
+      value: expr`each.value.value`,
+    }).addOverride("for_each", expr`{ for tag in ${tags} : format("%d/%s", tag.zone, tag.key) => tag }`);
   }
 }

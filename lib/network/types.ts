@@ -10,7 +10,7 @@ export interface Subnets {
    * Where the default route leads: to the internet gateway, to NAT, or nowhere.
    * @default - it is not known
    */
-  readonly egress?: "internet" | "nat" | "none";
+  readonly egress?: "internet" | "nat" | "none" | undefined;
 }
 
 export type Egress = NonNullable<Subnets["egress"]>;

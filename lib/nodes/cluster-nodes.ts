@@ -10,6 +10,7 @@ import type { INetwork } from "../network/types";
 import type { JoinContract } from "./join-contract";
 import { MachineClass, type MachineClassOptions } from "./machines/machine-class";
 import { MachineRegistry } from "./machines/registry";
+import { NodeDemand } from "./node-demand";
 import { NodePool } from "./node-pool";
 import type { NodePoolOptions } from "./pool-options";
 
@@ -76,7 +77,10 @@ export class ClusterNodes extends Construct {
       tags: clusterTags(contract.clusterName),
     }));
     route.allowFrom?.("nodes", group);
-    this.contract = { ...contract, route, hostname: route.hostname, ready: [...route.ready, ...contract.ready] };
+    const demand = new NodeDemand(props.cni === "flannel" ? contract.ranges.podCidr : undefined);
+    this.node.addValidation(demand);
+    const ready = [...route.ready, ...contract.ready];
+    this.contract = { ...contract, route, hostname: route.hostname, ready, demand };
     this.allowOutbound(outbound);
     this.connect("nodes", group);
   }

@@ -3,6 +3,7 @@ import type { Handoff } from "../contracts/handoff";
 import type { KubernetesVersion } from "../contracts/versions";
 import type { IGrantable } from "../identity/policy";
 import type { Peer } from "../network/security-group";
+import type { NodeDemand } from "./node-demand";
 
 /** All that nodes know of their cluster. */
 export interface JoinContract {
@@ -39,6 +40,11 @@ export interface JoinContract {
   };
   /** The image that holds each pod's namespaces. */
   readonly pauseImage: string;
+  /**
+   * Where each pool and machine says what it asks of the cluster.
+   * @internal
+   */
+  readonly demand?: NodeDemand;
   /** Whether a cloud controller initializes EC2 nodes. */
   readonly cloudController: boolean;
   /** What instances launch after, and what outlives them. */

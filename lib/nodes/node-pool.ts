@@ -8,6 +8,7 @@ import { checkArguments } from "../core/check-arguments";
 import { refuse } from "../core/errors";
 import { NAME_LIMITS, uniqueName } from "../core/names";
 import { dependOn } from "../core/ordering";
+import { inheritedTags } from "../core/tags";
 import { expr, text } from "../core/terraform";
 import type { IRole } from "../identity/role";
 import type { SecurityGroup } from "../network/security-group";
@@ -66,6 +67,7 @@ export class NodePool extends Construct {
     const { subnetIds, securityGroups, interfaces } = placePool(this, props);
     this.poolName = LABEL_VALUE.test(poolName) ? poolName : uniqueName(this, NAME_LIMITS.kubernetes);
     this.scales = scales;
+    for (const { minSize } of groups) contract.demand?.add({ count: minSize, taints: props.taints, surges: true });
 
     const labels = { ...props.labels, [POOL_TAG]: this.poolName };
     const kubeletFlags = { ...(contract.cloudController && { "cloud-provider": "external" }), ...props.kubeletFlags };
@@ -102,7 +104,7 @@ export class NodePool extends Construct {
     const template = this.template.resource;
     const name = `${uniqueName(this, NAME_LIMITS.kubernetes)}${key.replace(/^group/, "")}`;
     const place = { region: network.region, name };
-    return new AutoscalingGroup(this, key, {
+    const group = new AutoscalingGroup(this, key, {
       ...place,
       minSize,
       maxSize,
@@ -148,6 +150,13 @@ export class NodePool extends Construct {
       })),
       ...this.props.autoScalingGroup,
     });
+    // The provider gives a group no default tags, and an aspect finds no `tags` on it.
+    const own = ["Name", ...Object.keys(tags)];
+    group.addOverride("dynamic.tag", {
+      for_each: expr`{ for key, value in ${inheritedTags(template)} : key => value if !contains(${own}, key) }`,
+      content: { key: expr`tag.key`, value: expr`tag.value`, propagate_at_launch: false },
+    });
+    return group;
   }
 
   /** A group at size 0 has no node to look at, so its tags tell the autoscaler what one would be like. */

@@ -3,14 +3,17 @@ import {
   LaunchTemplate,
   type LaunchTemplateBlockDeviceMappings as Disk,
   type LaunchTemplateConfig,
+  type LaunchTemplateTagSpecifications,
   launchTemplateBlockDeviceMappingsToTerraform,
 } from "@cdktf/provider-aws/lib/launch-template";
 import { Construct } from "constructs";
 import type { Architecture } from "../contracts/checksums";
 import { CLUSTER_TAG, clusterTags } from "../contracts/tags";
-import { hasToken, integerProblem, refuse, requireLiterals } from "../core/errors";
+import { integerProblem, refuse, requireLiterals } from "../core/errors";
+import { type LaunchTags, tagLaunches } from "../core/launch-tags";
 import { NAME_LIMITS, iamName, uniqueName } from "../core/names";
 import { AwsEnvironment } from "../core/stack";
+import { checkTags } from "../core/tags";
 import { expr, textMap } from "../core/terraform";
 import { type IRole, Role, trustService } from "../identity/role";
 import type { ISecurityGroup } from "../network/security-group";
@@ -19,7 +22,6 @@ import { NodeImage } from "./node-image";
 import type { UserData } from "./user-data";
 
 export const DEFAULT_DISK_GIB = 50;
-const TAG_VALUE_LIMIT = 256;
 
 /** What EC2 instances are launched with. */
 export interface NodeTemplateOptions {
@@ -70,17 +72,14 @@ export class NodeTemplate extends Construct {
     const { clusterName, image = NodeImage.ubuntu(), diskGiB = DEFAULT_DISK_GIB, userData } = props;
     const { region } = props.network;
     const disks = props.launchTemplate?.blockDeviceMappings as Disk[] | undefined;
-    requireLiterals(this, { tags: props.tags, "launchTemplate.blockDeviceMappings": disks });
-    refuse(this, [
-      integerProblem("diskGiB", diskGiB, 8, 16_384),
-      ...Object.entries(props.tags ?? {}).flatMap(([key, value]) => [
-        // The cloud controller stops at an instance that two clusters claim.
-        /^(aws:|kubernetes\.io\/cluster\/)/.test(key) && `tags has "${key}", whose prefix is reserved. Remove it.`,
-        !hasToken(value) &&
-          value?.length > TAG_VALUE_LIMIT &&
-          `tags gives "${key}" a value of ${value.length} characters, and AWS takes ${TAG_VALUE_LIMIT}. Shorten it.`,
-      ]),
-    ]);
+    const specifications = (props.launchTemplate?.tagSpecifications ?? []) as LaunchTemplateTagSpecifications[];
+    requireLiterals(this, {
+      "launchTemplate.blockDeviceMappings": disks,
+      "launchTemplate.tagSpecifications": specifications,
+      "launchTemplate.tags": props.launchTemplate?.tags,
+    });
+    refuse(this, [integerProblem("diskGiB", diskGiB, 8, 16_384)]);
+    checkTags(this, props.tags);
 
     this.role = props.role ?? new Role(this, "role", { region, trust: [trustService(this, "ec2")] });
     this.grantNodeAccess(region);
@@ -108,17 +107,15 @@ export class NodeTemplate extends Construct {
       // One hop keeps the node's role from every pod that is not on the host's network.
       metadataOptions: { httpEndpoint: "enabled", httpTokens: "required", httpPutResponseHopLimit: 1 },
       privateDnsNameOptions: { hostnameType: "resource-name", enableResourceNameDnsARecord: true },
-      tagSpecifications: [
-        { resourceType: "instance", tags: { ...tags, ...clusterTags(clusterName) } },
-        // Without Kubernetes' tag, which marks the volumes that its controllers made.
-        { resourceType: "volume", tags },
-        { resourceType: "network-interface", tags },
-      ],
-      tags,
       ...props.launchTemplate,
+      tags: { ...tags, ...props.launchTemplate?.tags },
+      tagSpecifications: undefined,
       blockDeviceMappings: disks?.map(encrypted) ?? [root],
       lifecycle: userData?.fits && { precondition: [userData.fits] },
     });
+    const asked: LaunchTags = Object.fromEntries(specifications.map((it) => [it.resourceType, it.tags ?? {}]));
+    // Only instances get Kubernetes' tag, which on a volume means that a controller made it.
+    tagLaunches(this.resource, { ...asked, instance: { ...asked.instance, ...clusterTags(clusterName) } });
     if (!disks) return;
     // Only the plan knows what an image calls its root.
     this.resource.addOverride("dynamic.block_device_mappings", {

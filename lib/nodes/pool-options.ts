@@ -3,7 +3,7 @@ import { Token } from "cdktf";
 import type { IConstruct } from "constructs";
 import type { Architecture } from "../contracts/checksums";
 import { hasToken, integerProblem, refuse, requireLiterals } from "../core/errors";
-import { INSTANCE_TYPE, architectureOf } from "../core/instance-types";
+import { INSTANCE_TYPE, architectureOf, driverProblem } from "../core/instance-types";
 import type { ISecurityGroup } from "../network/security-group";
 import { type GroupPlan, bySize, planGroups } from "./group-plan";
 import type { NodeOptions } from "./node-options";
@@ -98,6 +98,9 @@ export function planPool(scope: IConstruct, options: NodePoolOptions): PoolPlan 
   const instanceTypes = [...new Set(options.instanceTypes)];
   const of = (architecture: Architecture): string =>
     instanceTypes.filter((it) => architectureOf(it) === architecture).join(", ");
+  const { image, launchTemplate, cloudConfig, preInstallCommands, preJoinCommands, postJoinCommands } = options;
+  const bringsDriver =
+    image ?? launchTemplate?.imageId ?? cloudConfig ?? preInstallCommands ?? preJoinCommands ?? postJoinCommands;
   refuse(scope, [
     instanceTypes.length === 0 && `instanceTypes is empty. Name at least one, like "t3.large".`,
     instanceTypes.length > MAX_TYPES && `instanceTypes has ${instanceTypes.length} types. Name at most ${MAX_TYPES}.`,
@@ -106,6 +109,7 @@ export function planPool(scope: IConstruct, options: NodePoolOptions): PoolPlan 
     ),
     Boolean(of("arm64") && of("amd64")) &&
       `instanceTypes mixes arm64 (${of("arm64")}) and x86 (${of("amd64")}), which need different images. Make a pool for each.`,
+    !bringsDriver && driverProblem(instanceTypes),
     // The rest is for booting, and for the last try.
     integerProblem("joinTimeoutSeconds", options.joinTimeoutSeconds, 1, JOIN_HOOK_SECONDS - 300),
     integerProblem("minSize", minSize, 0, MAX_POOL_SIZE),

@@ -16,6 +16,11 @@ export async function allPages<Page, Item>(
   return items;
 }
 
+export interface Tag {
+  readonly Key: string;
+  readonly Value: string;
+}
+
 export interface Tagged {
   readonly Tags?: readonly { readonly Key?: string; readonly Value?: string }[];
 }

@@ -6,6 +6,7 @@ import { Construct } from "constructs";
 import type { Architecture } from "../../contracts/checksums";
 import { integerProblem, literalItems, refuse } from "../../core/errors";
 import { architectureOf } from "../../core/instance-types";
+import { tagLaunches } from "../../core/launch-tags";
 import { NAME_LIMITS, uniqueName } from "../../core/names";
 import { expr, listExpr } from "../../core/terraform";
 import { Role, trustService } from "../../identity/role";
@@ -82,6 +83,7 @@ export class HostNodes extends Construct {
       // With one hop, no control plane's pod can take the node's role.
       metadataOptions: { httpEndpoint: "enabled", httpTokens: "required", httpPutResponseHopLimit: 1 },
     });
+    tagLaunches(this.launchTemplate);
     const group: EksNodeGroupConfig = {
       region,
       clusterName: cluster.name,

@@ -123,6 +123,7 @@ export class MachineClass extends Construct {
     refuse(this, [
       Object.hasOwn(this.seeds, name) && `there is a machine "${name}" already. Give this one another name.`,
     ]);
+    contract.demand?.add({ count: 1, taints: this.props.taints });
     const machine = new Machine(this, `machine-${name}`, {
       ...options,
       name,

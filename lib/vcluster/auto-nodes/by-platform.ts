@@ -1,6 +1,7 @@
 import { Token } from "cdktf";
 import type { Construct } from "constructs";
-import { architectureOf } from "../../core/instance-types";
+import { refuse } from "../../core/errors";
+import { architectureOf, driverProblem } from "../../core/instance-types";
 import { expr } from "../../core/terraform";
 import type { VClusterControlPlane } from "../engine/vcluster-control-plane";
 import { PLATFORM_NAMESPACE } from "../platform/prerequisite";
@@ -19,12 +20,14 @@ export function byPlatform(controlPlane: VClusterControlPlane): Provisioner {
   return (scope, props) => {
     let registration: Registration | undefined;
     return ({ kind, name, options, instanceTypes }) => {
+      refuse(scope, [!props.template.image && !props.template.launchTemplate?.imageId && driverProblem(instanceTypes)]);
       const { provider, launcher, pools } = (registration ??= register(scope, controlPlane, props));
       for (const type of instanceTypes) {
         provider.offer(type, props.nodes.network.region);
         launcher.allow(architectureOf(type));
       }
       const { requirements: _, labels, limits, ...rest } = options;
+      props.nodes.contract.demand?.add({ count: options.quantity ?? 0, taints: options.taints });
       pools[kind].push({
         name,
         ...rest,

@@ -19,6 +19,7 @@ import { programs } from "./programs";
 import { resume } from "./resume";
 import { rollout } from "./rollout";
 import { status, statusCopy } from "./status";
+import { tags } from "./tags";
 import { volumeTags } from "./volume-tags";
 import { webhooks } from "./webhooks";
 
@@ -32,6 +33,7 @@ export const CHORES: { readonly [Name in ChoreName]: Chore<ChoreSettings[Name]> 
   drain,
   deadNodes,
   volumeTags,
+  tags,
   loadBalancers,
   resume,
   etcdMembers,

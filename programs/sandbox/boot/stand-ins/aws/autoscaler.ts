@@ -33,6 +33,7 @@ const FLAGS = {
   "cloud-provider": "gce",
   "node-group-auto-discovery": "",
   expander: "",
+  "max-nodes-total": "",
   "cores-total": "",
   "memory-total": "",
 };
@@ -57,6 +58,7 @@ program(FLAGS, async (flags) => {
     const { AutoScalingGroups = [] } = await scaling.send(new DescribeAutoScalingGroupsCommand({}));
     const groups = AutoScalingGroups.filter((group) => hasTags(group, [`${ownerTag(clusterName)}=owned`]));
     const { items: nodes } = await api.call<{ items: Node[] }>("GET", NODES);
+    if (nodes.length >= Number(flags["max-nodes-total"] || Infinity)) return;
     const ready = nodes.filter(isSettled).map(instanceIdOf);
     const isGrowing = ({ Instances = [], DesiredCapacity = 0 }: AutoScalingGroup): boolean =>
       Instances.filter(({ InstanceId }) => ready.includes(InstanceId)).length < DesiredCapacity;
