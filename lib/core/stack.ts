@@ -2,8 +2,10 @@ import { DataAwsCallerIdentity } from "@cdktf/provider-aws/lib/data-aws-caller-i
 import { DataAwsPartition } from "@cdktf/provider-aws/lib/data-aws-partition";
 import { DataAwsRegion } from "@cdktf/provider-aws/lib/data-aws-region";
 import type { AwsProvider } from "@cdktf/provider-aws/lib/provider";
-import { TerraformStack } from "cdktf";
+import { TerraformStack, Token } from "cdktf";
 import { Construct, type IConstruct } from "constructs";
+import { refuse } from "./errors";
+import { hclProblem } from "./synth-mode";
 
 const SHARED_SCOPE = "virtual-clusters";
 
@@ -14,17 +16,35 @@ export function oncePerStack<T extends IConstruct>(
   create: (parent: Construct, id: string) => T,
 ): T {
   const stack = TerraformStack.of(scope);
+  refuse(stack, [hclProblem(stack)]);
   const parent = stack.node.tryFindChild(SHARED_SCOPE) ?? new Construct(stack, SHARED_SCOPE);
   return (parent.node.tryFindChild(id) as T | undefined) ?? create(parent, id);
 }
 
-/** Whom a stack's default AWS provider acts as, beyond what the environment says. Ask at synth: it may be declared last. */
-export function providerIdentity(scope: IConstruct): { profile?: string; roleArn?: string } {
+/**
+ * Whom a stack's default AWS provider acts as, beyond what the environment says, for a program that runs beside
+ * Terraform. `ownRole` takes the place of the provider's roles. Ask at synth: the provider may be declared last.
+ */
+export function providerIdentity(scope: IConstruct, ownRole?: string): { profile?: string; roleArn?: string } {
   const provider = TerraformStack.of(scope)
     .allProviders()
     .find((it): it is AwsProvider => it.terraformResourceType === "aws" && it.alias === undefined);
-  const roleArn = Array.isArray(provider?.assumeRole) ? provider.assumeRole.at(-1)?.roleArn : undefined;
-  return { profile: provider?.profile, roleArn };
+  if (!provider || ownRole !== undefined) return { profile: provider?.profile, roleArn: ownRole };
+  const { profile, assumeRole = [], assumeRoleWithWebIdentity: webIdentity = [] } = provider;
+  const roles = Array.isArray(assumeRole) ? assumeRole.filter((it) => it.roleArn) : [];
+  const obstacle = [
+    (!Array.isArray(assumeRole) || Token.isUnresolved(assumeRole)) && "an assumeRole that only Terraform knows",
+    roles.length > 1 && `a chain of ${roles.length} roles in assumeRole`,
+    roles.some((it) => it.externalId) && "an externalId in assumeRole",
+    !(Array.isArray(webIdentity) && webIdentity.length === 0) && "assumeRoleWithWebIdentity",
+  ].filter(Boolean);
+  refuse(scope, [
+    obstacle.length > 0 &&
+      `the AWS provider has ${obstacle.join(" and ")}, but this signs in beside Terraform, with only a profile and ` +
+        "one role's ARN. Move the roles to profiles in ~/.aws/config (role_arn, source_profile, external_id, " +
+        "web_identity_token_file), and give the provider the last one as its profile.",
+  ]);
+  return { profile, roleArn: roles[0]?.roleArn };
 }
 
 /** The account, partition and region of a stack's default AWS provider, each looked up only if used. */

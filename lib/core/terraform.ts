@@ -5,6 +5,7 @@
  * string through `text`, and any document through `json`. Their results may be nested in each other and in `expr`.
  */
 import { type IResolvable, type IResolveContext, Token } from "cdktf";
+import { hclProblem } from "./synth-mode";
 
 /** How a string token and a number token look inside a string. */
 const TOKEN = /(\$\{TfToken\[[\w:.-]+\]\}|-\d\.\d+e\+\d{3})/;
@@ -21,12 +22,22 @@ function mayHoldToken(value: string): boolean {
   return ANY_TOKEN.test(value);
 }
 
+/** What synth knows of a string. */
+export function withoutTokens(value: string): string {
+  return mayHoldToken(value) ? value.replaceAll(new RegExp(TOKEN, "g"), "") : value;
+}
+
+/** The four digits of a `\u` escape. */
+export function codeUnit(character: string): string {
+  return character.charCodeAt(0).toString(16).padStart(4, "0");
+}
+
 /** Code points, unlike `$${`, mean the same whatever stands before and after them. */
 function escape(literal: string): string {
   return literal.replace(NOT_LITERAL, (character) => {
     if (character === "\n") return "\\n";
     if (character === '"' || character === "\\") return `\\${character}`;
-    return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+    return `\\u${codeUnit(character)}`;
   });
 }
 
@@ -48,6 +59,8 @@ class Expression implements IResolvable {
   ) {}
 
   public resolve(context: IResolveContext): string {
+    const problem = hclProblem(context.scope);
+    if (problem) throw new Error(`${context.scope.node.path}: ${problem}`);
     // Inside a cdktf function call references lose their braces, which those in our quoted strings need.
     const nested = context.suppressBraces;
     context.suppressBraces = false;

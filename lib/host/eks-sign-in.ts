@@ -23,13 +23,13 @@ export function eksSignIn(scope: Construct, cluster: IEksCluster, roleArn?: stri
 }
 
 function tokenFlags(scope: Construct, cluster: IEksCluster, roleArn?: string): string[] {
-  const provider = providerIdentity(scope);
+  const provider = providerIdentity(scope, roleArn);
   const options = {
     "--cluster-name": cluster.clusterName,
     "--region": cluster.region,
     "--output": "json",
     "--profile": provider.profile,
-    "--role-arn": roleArn ?? provider.roleArn,
+    "--role-arn": provider.roleArn,
   };
   return Object.entries(options).flatMap(([flag, value]) => (value ? [flag, value] : []));
 }
