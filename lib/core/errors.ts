@@ -71,9 +71,3 @@ export function planCheck(scope: IConstruct, condition: string, problem: string)
 export function switchedOptions<Options extends object>(value: boolean | Options): Partial<Options> | undefined {
   return value === true ? {} : value || undefined;
 }
-
-/** The problem with a value that must be one of a few, if it has one. Types do not guard JavaScript or settings. */
-export function choiceProblem(name: string, value: unknown, choices: readonly unknown[]): string | false {
-  const quoted = choices.map((choice) => JSON.stringify(choice)).join(", ");
-  return !choices.includes(value) && `${name} is ${JSON.stringify(value)}. Use one of ${quoted}.`;
-}

@@ -1,6 +1,7 @@
 import type { IConstruct } from "constructs";
 import { type Images, type KubernetesVersion, pinnedImages, releaseOf } from "../contracts/versions";
-import { choiceProblem, refuse, requireLiterals } from "./errors";
+import { refuse } from "./errors";
+import { formatPath } from "./value-path";
 import { admits, releaseInTag } from "./version-checks";
 
 const KUBERNETES_IMAGES = ["apiServer", "controllerManager", "scheduler", "kubeProxy"] as const;
@@ -16,6 +17,12 @@ export interface ImageOptions {
    */
   readonly mirror?: string;
   /**
+   * A mirror for each registry, as an ECR pull-through cache has a prefix for each. It goes before `mirror`.
+   * The images that vCluster's chart chooses follow only `mirror`.
+   * @default - `mirror` stands for all three
+   */
+  readonly mirrors?: Readonly<Partial<Record<"registry.k8s.io" | "ghcr.io" | "public.ecr.aws", string>>>;
+  /**
    * Whole references for single images. They are used as given, mirror or not. The tags of `apiServer`,
    * `controllerManager`, `scheduler` and `kubeProxy` must begin with a release of the cluster's `kubernetesVersion`.
    * @default - none
@@ -26,23 +33,31 @@ export interface ImageOptions {
 export function resolveImages(
   scope: IConstruct,
   version: KubernetesVersion,
-  { mirror, overrides }: ImageOptions = {},
+  { mirror, mirrors = {}, overrides }: ImageOptions = {},
 ): Images {
   const pinned = pinnedImages(version);
-  requireLiterals(scope, { "images.overrides": overrides });
   refuse(scope, [
-    mirror === "" && "images.mirror is empty. Name a registry, or leave it out.",
-    mirror?.includes("://") &&
-      `images.mirror "${mirror}" has a scheme. Give only a host and a path, as in an image's name.`,
-    ...Object.keys(overrides ?? {}).map((key) => choiceProblem("a key of images.overrides", key, Object.keys(pinned))),
+    mirrorProblem("images.mirror", mirror),
+    ...Object.entries(mirrors).map(([registry, it]) => mirrorProblem(formatPath(["images", "mirrors", registry]), it)),
   ]);
-  const redirect = (image: string): string =>
-    mirror === undefined ? image : mirror.replace(/\/$/, "") + image.slice(image.indexOf("/"));
+  const redirect = (image: string): string => {
+    const registry = image.slice(0, image.indexOf("/"));
+    const place = mirrors[registry as keyof typeof mirrors] ?? mirror ?? registry;
+    return place.replace(/\/$/, "") + image.slice(registry.length);
+  };
   const chosen = Object.entries(pinned).map(([component, image]) => [
     component,
     overrides?.[component as keyof Images] ?? redirect(image),
   ]);
   return Object.fromEntries(chosen) as Images;
+}
+
+function mirrorProblem(name: string, mirror: string | undefined): string | false {
+  if (mirror === "") return `${name} is empty. Name a registry, or leave it out.`;
+  return (
+    mirror?.includes("://") === true &&
+    `${name} "${mirror}" has a scheme. Give only a host and a path, as in an image's name.`
+  );
 }
 
 /** Upgrades, nodes and restores are all checked by `kubernetesVersion`, so no image may run another version. */
