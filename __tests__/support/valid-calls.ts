@@ -1,5 +1,6 @@
 /** A valid call of every public constructor, factory and method, with most of what it takes. */
 import { readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import * as library from "cdktf-virtual-clusters";
 import { packagePath } from "../../lib/contracts/package-path";
 import { testStack } from "./synth";
@@ -14,6 +15,8 @@ const ROLE = "arn:aws:iam::123456789012:role/a";
 const KEY = "arn:aws:kms:us-east-1:123456789012:key/a";
 const handoffPath = packagePath("examples/cross-account/handoff.json");
 const handoff = JSON.parse(readFileSync(handoffPath, "utf8"));
+const manifestPath = join(__dirname, "manifests", "chart.yaml");
+const manifest = readFileSync(manifestPath, "utf8");
 
 const map = { [FREE]: "a" };
 const region = "us-east-1";
@@ -110,6 +113,9 @@ export function validCalls(): Record<string, [unknown[], (...values: any[]) => u
     }),
     "Keeper.addKubeconfig": call(cluster.keeper, "addKubeconfig", "a", { clusterRole: "view", kmsKeyArn: KEY }),
     "MachineClass.addMachine": call(cluster.addMachineClass("b"), "addMachine", "a", { slot: 1 }),
+    "Manifests.fromYaml": call(library.Manifests, "fromYaml", manifest),
+    "Manifests.fromFile": call(library.Manifests, "fromFile", manifestPath),
+    "Manifests.fromFolder": call(library.Manifests, "fromFolder", dirname(manifestPath)),
     Network: make("Network", { cidr: "10.1.0.0/16", zones: 2, nat: "perZone", flowLogs: { traffic: "REJECT" } }),
     "Network.fromAttributes": inScope(Network, "fromAttributes", {
       vpcId: "vpc-1",
@@ -165,7 +171,7 @@ export function validCalls(): Record<string, [unknown[], (...values: any[]) => u
       alarms: { topicArn: "arn:aws:sns:us-east-1:123456789012:a" },
       dns: { upstreams: ["10.0.0.2"], clusterDomain: "a.local" },
       teardown: { enabled: true, timeoutSeconds: 60 },
-      images: { mirror: "example.org", overrides: { flannel: "a:1" } },
+      images: { mirror: "example.org", mirrors: { "ghcr.io": "example.org/github" }, overrides: { flannel: "a:1" } },
       cloudController: { loadBalancers: true, securityGroupIds: ["sg-1"] },
       ebsCsi: { defaultClass: false },
       autoscaler: { maxCpu: 10, flags: map },

@@ -50,7 +50,7 @@ const nameOf = (call: string, [position, ...path]: Path) =>
 
 test("every public call is here, and is valid as it stands", () => {
   // Manifests have a check of their own.
-  const expected = Object.keys(publicShapes().calls).filter((name) => !name.includes("Manifests"));
+  const expected = Object.keys(publicShapes().calls).filter((name) => !name.endsWith(".addManifests"));
   expect(Object.keys(calls).toSorted()).toEqual(expected.toSorted());
   for (const [values, call] of Object.values(validCalls())) call(...values);
 });

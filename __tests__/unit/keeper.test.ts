@@ -42,7 +42,7 @@ test.each<[object, string]>([
   [{ teardown: { timeoutSeconds: 1 } }, "test/payments: teardown.timeoutSeconds is 1."],
   [{ manifests: note() }, "manifests is an object. Give a list."],
   [{ manifests: [note(), "kind: Pod"] }, "manifests[1] is not an object."],
-  [{ manifests: [{ kind: "List", items: [] }] }, "manifests[0] lacks apiVersion and metadata.name."],
+  [{ manifests: [{ kind: "Pod" }] }, "manifests[0] lacks apiVersion and metadata.name."],
   [{ manifests: [note({ a: "1" }), note({ a: "2" })] }, "ConfigMap note is given twice, with different content."],
 ])("%j is refused", (props, message) => {
   expect(() => cluster(props)).toThrow(message);

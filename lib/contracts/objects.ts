@@ -25,7 +25,21 @@ export interface KubernetesObject {
      * @default - none
      */
     readonly annotations?: Readonly<Record<string, string>>;
+    /**
+     * What must be done before it is deleted.
+     * @default - none
+     */
+    readonly finalizers?: readonly string[];
   };
+  readonly [field: string]: unknown;
+}
+
+/** Several objects in one, as `kubectl get` prints them. It stands for its items. */
+export interface KubernetesList {
+  /** `List`, or a kind like `ConfigMapList`. */
+  readonly kind: string;
+  /** The objects, which may be Lists too. */
+  readonly items: readonly (KubernetesObject | KubernetesList)[];
   readonly [field: string]: unknown;
 }
 

@@ -11,7 +11,7 @@ import {
   type SecretLocation,
 } from "../contracts/keeper-settings";
 import { DNS_LABEL, SERVICE_ACCOUNT_FOLDER } from "../contracts/names";
-import { type KubernetesObject, describeObject } from "../contracts/objects";
+import { type KubernetesList, type KubernetesObject, describeObject } from "../contracts/objects";
 import { CONTROLLER_SECRET, controllerFiles } from "../contracts/secrets";
 import type { IControlPlane } from "../control-plane/types";
 import { checkArguments } from "../core/check-arguments";
@@ -26,6 +26,7 @@ import { hostAccess } from "../workloads/host-api";
 import type { HostNamespace } from "../workloads/host-namespace";
 import { Deployment } from "../workloads/replicated";
 import { KEEPER_HOST_RULES } from "./host-access";
+import { limitSize, packed } from "./manifests/packing";
 import { grantOnNodes } from "./node-account";
 import { ObjectList } from "./object-list";
 import type { KeeperPlan } from "./plan";
@@ -127,7 +128,6 @@ export class Keeper extends Construct {
       listen: { port: KEEPER_PORT },
       chores: this.chores,
     };
-    const packed = (objects: readonly KubernetesObject[]): string => expr`base64gzip(jsonencode(${objects}))`;
     const files = {
       "settings.json": json(settings),
       objects: packed(this.objects.own),
@@ -205,8 +205,7 @@ export class Keeper extends Construct {
    * @internal
    */
   public addObjects(objects: readonly KubernetesObject[]): void {
-    this.objects.add("own", objects);
-    for (const { namespace } of objects.map(({ metadata }) => metadata)) {
+    for (const { namespace } of this.objects.add("own", objects).map(({ metadata }) => metadata)) {
       if (namespace && !this.namespaces.includes(namespace)) this.namespaces.push(namespace);
     }
   }
@@ -215,12 +214,15 @@ export class Keeper extends Construct {
    * Applies a user's objects. The API may refuse those, so from the first of them on a deploy asks for the reason.
    * @internal
    */
-  public addManifests(manifests: readonly KubernetesObject[]): void {
-    this.objects.add("manifests", manifests);
-    this.listed.push(...manifests.map(describeObject));
-    if (manifests.length === 0 || this.rolloutCheck) return;
+  public addManifests(manifests: readonly (KubernetesObject | KubernetesList)[]): void {
+    const objects = this.objects.add("manifests", manifests);
+    for (const object of objects) this.listed.push(describeObject(object));
+    if (objects.length === 0 || this.rolloutCheck) return;
     // The objects themselves are in a Secret. By this list a plan shows which of them come and go.
-    new TerraformData(this, "manifests", { triggersReplace: expr`${this.listed}` });
+    new TerraformData(this, "manifests", {
+      triggersReplace: expr`${this.listed}`,
+      lifecycle: { precondition: [limitSize(this, this.objects)] },
+    });
     this.addChore("rollout", {});
     const { deployment, program, revision } = this;
     this.rolloutCheck = new RolloutCheck(this, "verdict", {

@@ -1,8 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
 import { Token } from "cdktf";
 import type { Construct } from "constructs";
-import { type KubernetesObject, describeObject, objectKey } from "../contracts/objects";
+import { type KubernetesList, type KubernetesObject, describeObject, objectKey } from "../contracts/objects";
 import { refuse } from "../core/errors";
+import { explain } from "../core/value-path";
+import { ORIGINS, flatten } from "./manifests/flatten";
+import { dataProblems } from "./manifests/plain-data";
 
 /** The objects that a keeper applies, each once. */
 export class ObjectList {
@@ -13,8 +16,12 @@ export class ObjectList {
 
   constructor(private readonly scope: Construct) {}
 
-  public add(list: "own" | "manifests", objects: readonly KubernetesObject[]): void {
-    refuse(this.scope, objects.map(shapeProblem));
+  /** Gives the objects that were given, with each List's items in its place. */
+  public add(list: "own" | "manifests", given: readonly (KubernetesObject | KubernetesList)[]): KubernetesObject[] {
+    if (list === "manifests") refuse(this.scope, explain(dataProblems([...given], ["manifests"])));
+    const found = given.map((manifest, index) => flatten(manifest, ["manifests", index]));
+    refuse(this.scope, explain(found.flatMap(({ problems }) => problems)));
+    const objects = found.flatMap((it) => it.objects.map(({ object }) => object));
     refuse(
       this.scope,
       objects.map((object) => {
@@ -26,24 +33,20 @@ export class ObjectList {
         return (
           known &&
           !isDeepStrictEqual(known, object) &&
-          `${printable(object)} is given twice, with different content. Rename yours, or turn off the part of the cluster that brings the other.`
+          `${printable(object)} is given twice${origins(known, object)}, with different content. Rename yours, or turn off the part of the cluster that brings the other.`
         );
       }),
     );
+    return objects;
   }
-}
-
-function shapeProblem(object: KubernetesObject, index: number): string | false {
-  const place = `manifests[${index}]`;
-  if (typeof object !== "object" || object === null || Array.isArray(object) || Token.isUnresolved(object)) {
-    return `${place} is not an object. Give one parsed Kubernetes object for each item; only its fields may be Terraform values.`;
-  }
-  const fields = { apiVersion: object.apiVersion, kind: object.kind, "metadata.name": object.metadata?.name };
-  const missing = Object.entries(fields).flatMap(([name, value]) => (typeof value === "string" && value ? [] : name));
-  return missing.length > 0 && `${place} lacks ${missing.join(" and ")}. The keeper needs that to find it again.`;
 }
 
 function printable(object: KubernetesObject): string {
   const description = describeObject(object);
   return Token.isUnresolved(description) ? "An object with a deploy-time name" : description;
+}
+
+function origins(...objects: KubernetesObject[]): string {
+  const places = objects.flatMap((object) => ORIGINS.get(object) ?? []);
+  return places.length > 0 ? ` (${places.join(" and ")})` : "";
 }

@@ -1,11 +1,11 @@
 import type { Construct } from "constructs";
-import type { KubernetesObject } from "../contracts/objects";
+import type { KubernetesList, KubernetesObject } from "../contracts/objects";
 import { hasToken, integerProblem, refuse, requireLiterals, unknownLengthProblem } from "../core/errors";
 
 const HOUR = 3600;
 
 export interface KeeperPlan {
-  readonly manifests: readonly KubernetesObject[];
+  readonly manifests: readonly (KubernetesObject | KubernetesList)[];
   readonly joinTokenLifetimeSeconds: number;
   readonly drainTimeoutSeconds: number;
   readonly deadNodeTimeoutSeconds: number | false;
