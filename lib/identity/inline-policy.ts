@@ -9,7 +9,7 @@ export class InlinePolicy implements ITerraformDependable {
   private resource?: IamRolePolicy;
 
   constructor(
-    private readonly scope: Construct,
+    public readonly scope: Construct,
     private readonly roleName: string,
     private readonly role: ITerraformDependable,
     private readonly name: () => Pick<IamRolePolicyConfig, "name" | "lifecycle">,

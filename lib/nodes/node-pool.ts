@@ -15,6 +15,7 @@ import type { SecurityGroup } from "../network/security-group";
 import type { INetwork } from "../network/types";
 import { desiredCapacity } from "./desired-capacity";
 import type { GroupPlan } from "./group-plan";
+import { grantImageImport } from "./image-import";
 import type { JoinContract } from "./join-contract";
 import { LABEL_VALUE, checkNodeOptions } from "./node-options";
 import { nodeSettings } from "./node-settings";
@@ -91,6 +92,7 @@ export class NodePool extends Construct {
     this.template = template;
     this.role = template.role;
     contract.secret.grantRead(this.role);
+    grantImageImport(this, this.role, contract);
 
     const tags = this.groupTags(labels);
     this.groups = groups.map((plan) => this.addGroup(plan, subnetIds, tags));

@@ -15,6 +15,7 @@ import { NAME_LIMITS, iamName, uniqueName } from "../core/names";
 import { AwsEnvironment } from "../core/stack";
 import { checkTags } from "../core/tags";
 import { expr, textMap } from "../core/terraform";
+import { otherStackProblem } from "../identity/other-stack";
 import { type IRole, Role, trustService } from "../identity/role";
 import type { ISecurityGroup } from "../network/security-group";
 import type { INetwork } from "../network/types";
@@ -78,7 +79,7 @@ export class NodeTemplate extends Construct {
       "launchTemplate.tagSpecifications": specifications,
       "launchTemplate.tags": props.launchTemplate?.tags,
     });
-    refuse(this, [integerProblem("diskGiB", diskGiB, 8, 16_384)]);
+    refuse(this, [otherStackProblem(this, props.role), integerProblem("diskGiB", diskGiB, 8, 16_384)]);
     checkTags(this, props.tags);
 
     this.role = props.role ?? new Role(this, "role", { region, trust: [trustService(this, "ec2")] });
