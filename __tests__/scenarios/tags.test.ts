@@ -41,7 +41,7 @@ function everything(tags: Record<string, string>) {
     cluster.addMachineClass("metal").addMachine("metal-1");
     cluster.addServiceAccountRole("reports", { namespace: "a", serviceAccount: "a" });
     new VirtualCluster(stack, "shared", { host, tags, sharedWith: { account: "210987654321" } });
-    const network = new Network(stack, "other", { flowLogs: {}, serviceEndpoints: ["ssm"], nat: "none" });
+    const network = new Network(stack, "other", { flowLogs: {}, serviceEndpoints: ["ssm"] });
     new EksHost(stack, "eks", { clusterName: "another", network });
   };
 }

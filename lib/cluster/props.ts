@@ -1,5 +1,5 @@
 import type { AccessOptions } from "../access/options";
-import type { KubernetesObject } from "../contracts/objects";
+import type { KubernetesList, KubernetesObject } from "../contracts/objects";
 import type { KubernetesVersion } from "../contracts/versions";
 import type { DnsOptions } from "../control-plane/dns/options";
 import type { ImageOptions } from "../core/images";
@@ -221,7 +221,7 @@ export interface VirtualClusterProps {
    * Objects to keep in the cluster. They are applied, updated, and deleted once no longer listed.
    * @default - none
    */
-  readonly manifests?: readonly KubernetesObject[];
+  readonly manifests?: readonly (KubernetesObject | KubernetesList)[];
   /**
    * How long a join token lasts, up to a day. The next one is published halfway through.
    * @default 86400

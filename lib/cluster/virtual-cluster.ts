@@ -5,7 +5,7 @@ import type { ServiceAccountRole, ServiceAccountRoleOptions } from "../access/wo
 import { addControllers } from "../addons/controllers";
 import { Backups } from "../backups/backups";
 import type { Handoff } from "../contracts/handoff";
-import type { KubernetesObject } from "../contracts/objects";
+import type { KubernetesList, KubernetesObject } from "../contracts/objects";
 import { checkArguments } from "../core/check-arguments";
 import { ConfigError } from "../core/errors";
 import { tagAll } from "../core/tags";
@@ -223,7 +223,7 @@ export class VirtualCluster extends Construct {
   }
 
   /** Keeps objects in the cluster: applied, updated, and deleted once no longer listed. */
-  public addManifests(...manifests: KubernetesObject[]): void {
+  public addManifests(...manifests: (KubernetesObject | KubernetesList)[]): void {
     this.keeper.addManifests(manifests);
   }
 
