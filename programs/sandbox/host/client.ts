@@ -1,6 +1,8 @@
-import { Agent, type AgentOptions, type RequestOptions } from "node:https";
+import { Agent } from "node:https";
 import { setTimeout as sleep } from "node:timers/promises";
-import { KubeConfig, type KubernetesObject, makeInformer } from "@kubernetes/client-node";
+import type { ConnectionOptions } from "node:tls";
+import { KubeConfig, type KubernetesObject, type RequestContext, makeInformer } from "@kubernetes/client-node";
+import { Agent as Dispatcher } from "undici";
 import { KubeApi, TRUST, ifMissing } from "../../shared/kube-api";
 
 export interface KubeObject {
@@ -14,20 +16,20 @@ export interface KubeObject {
   };
 }
 
-/** The official client's own agent would not trust an intermediate CA without its root. */
+/** The official client's own dispatcher would not trust an intermediate CA without its root. */
 class ConfigWithAgent extends KubeConfig {
   constructor(
     server: string,
     token: string,
-    private readonly agent: Agent,
+    private readonly dispatcher: Dispatcher,
   ) {
     super();
     this.loadFromClusterAndUser({ name: "cluster", server, skipTLSVerify: false }, { name: "user", token });
   }
 
-  public override async applyToHTTPSOptions(options: RequestOptions): Promise<void> {
-    await super.applyToHTTPSOptions(options);
-    options.agent = this.agent;
+  public override async applySecurityAuthentication(context: RequestContext): Promise<void> {
+    await super.applySecurityAuthentication(context);
+    context.setDispatcher(this.dispatcher);
   }
 }
 
@@ -40,11 +42,12 @@ export class KubeClient {
     public readonly url: string,
     public readonly caCertificate: string,
     public readonly token: string,
-    tls: AgentOptions = {},
+    tls: ConnectionOptions = {},
   ) {
-    const agent = new Agent({ ca: caCertificate, keepAlive: true, ...TRUST, ...tls });
+    const connect = { ca: caCertificate, ...TRUST, ...tls };
+    const agent = new Agent({ ...connect, keepAlive: true });
     this.api = new KubeApi(() => ({ server: url, ca: caCertificate, token, agent }));
-    this.config = new ConfigWithAgent(url, token, agent);
+    this.config = new ConfigWithAgent(url, token, new Dispatcher({ connect }));
   }
 
   /** A PATCH is a JSON merge patch. */

@@ -1,13 +1,14 @@
 import { readFileSync } from "node:fs";
-import type { AgentOptions } from "node:https";
+
 import { dirname, resolve } from "node:path";
+import type { ConnectionOptions } from "node:tls";
 import { SERVICE_ACCOUNT_FOLDER } from "../../../../lib/contracts/names";
 import { KubeClient } from "../../host/client";
 
 type Section = Readonly<Record<string, string | undefined>>;
 
 /** A client by a kubeconfig in JSON or, without one, by the pod's service account. */
-export function connectToApi(kubeconfig: string, options: AgentOptions = {}): KubeClient {
+export function connectToApi(kubeconfig: string, options: ConnectionOptions = {}): KubeClient {
   const read = (file = ""): string => file && readFileSync(resolve(dirname(kubeconfig), file), "utf8");
   if (!kubeconfig) {
     const { KUBERNETES_SERVICE_HOST, KUBERNETES_SERVICE_PORT } = process.env;
