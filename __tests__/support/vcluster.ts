@@ -34,6 +34,14 @@ export function vclusterYaml(content: string | Buffer) {
   return path;
 }
 
+/** A part of a file, with Private Nodes turned on below what it says of them. */
+export function privately(content: string) {
+  if (/^privateNodes: \{/m.test(content)) return content.replace(/^privateNodes: \{/m, "$& enabled: true,");
+  const section = /^privateNodes:(\n .*)+/m;
+  if (section.test(content)) return content.replace(section, "$&\n  enabled: true");
+  return `${content}\nprivateNodes: { enabled: true }`;
+}
+
 /** What a file says, without the places that it says it in. */
 export function readPath(path: string, hasChart = true) {
   const { engine } = hasChart ? ControlPlane.vcluster() : ControlPlane.nested();

@@ -1,6 +1,6 @@
-import { ControlPlane, NodeProvider, VirtualCluster, type VirtualClusterProps } from "cdktf-virtual-clusters";
+import { ControlPlane, Network, NodeProvider, VirtualCluster, type VirtualClusterProps } from "cdktf-virtual-clusters";
 import { resource, synth, testStack } from "../support/synth";
-import { valuesOf, vclusterYaml } from "../support/vcluster";
+import { privately, valuesOf, vclusterYaml } from "../support/vcluster";
 
 type Props = Partial<VirtualClusterProps>;
 
@@ -8,7 +8,7 @@ function fromFile(content: string, props: Props = {}) {
   const { stack, host } = testStack();
   return {
     stack,
-    cluster: VirtualCluster.fromVClusterYaml(stack, "demo", { host, path: vclusterYaml(content), ...props }),
+    cluster: VirtualCluster.fromVClusterYaml(stack, "demo", { host, path: vclusterYaml(privately(content)), ...props }),
   };
 }
 
@@ -51,8 +51,12 @@ describe("fromVClusterYaml", () => {
     const region = (file: string, props: Props = {}) => {
       const { stack, host } = testStack();
       const autoNodes = { provider: new NodeProvider(stack, "ec2", { host, region: "us-west-2" }) };
-      return VirtualCluster.fromVClusterYaml(stack, "demo", { host, autoNodes, path: vclusterYaml(file), ...props })
-        .network.region;
+      return VirtualCluster.fromVClusterYaml(stack, "demo", {
+        host,
+        autoNodes,
+        path: vclusterYaml(privately(file)),
+        ...props,
+      }).network.region;
     };
     expect(region(inPool(""))).toBe("us-west-2");
     expect(region(inPool(""), { region: "eu-west-1" })).toBe("eu-west-1");
@@ -92,4 +96,83 @@ describe("fromVClusterYaml", () => {
       /yaml:6: .* mixes arm64 and x86/,
     ],
   ])("names the line of %j", (content, props, message) => expect(() => fromFile(content, props)).toThrow(message));
+});
+
+const preconditions = ({ stack }): string =>
+  JSON.stringify(resource(synth(stack), "kubernetes_namespace_v1").lifecycle.precondition);
+
+describe("the endpoint is where the file's Service would be", () => {
+  const service = (spec: object, annotations: Record<string, string> = {}) => {
+    const named = Object.entries(annotations).map(([key, it]) => [
+      `service.beta.kubernetes.io/aws-load-balancer-${key}`,
+      it,
+    ]);
+    return `controlPlane: ${JSON.stringify({ service: { spec, annotations: Object.fromEntries(named) } })}`;
+  };
+  const balancer = { type: "LoadBalancer" };
+  const TYPE = "type: LoadBalancer under controlPlane.service.spec";
+  const SCHEME = "aws-load-balancer-scheme: internet-facing under controlPlane.service.annotations";
+
+  test.each([
+    ["telemetry: { enabled: false }", TYPE],
+    [service({}), TYPE],
+    [service({ type: "" }), TYPE],
+    [service({ loadBalancerSourceRanges: ["10.0.0.0/8"] }), TYPE],
+    [service({}, { type: "external" }), `${TYPE} and service.beta.kubernetes.io/${SCHEME}`],
+    [service(balancer, { type: "external" }), SCHEME],
+    [service(balancer, { type: "nlb-ip" }), SCHEME],
+    [service(balancer, { "nlb-target-type": "ip" }), SCHEME],
+    [service({ ...balancer, loadBalancerClass: "service.k8s.aws/nlb" }), SCHEME],
+    [service({ ...balancer, loadBalancerClass: "eks.amazonaws.com/nlb" }), SCHEME],
+  ])("internal, with a guard for a cluster that was public: %s", (content, line) => {
+    const made = fromFile(content);
+    expect(resource(synth(made.stack), "aws_lb").internal).toBe(true);
+    expect(preconditions(made)).toContain(`${line} in vcluster.yaml`);
+  });
+
+  test.each([
+    [service(balancer), false],
+    [service(balancer, { type: "nlb" }), false],
+    [service(balancer, { type: "external", scheme: "internet-facing" }), false],
+    [service(balancer, { type: "external", internal: "false" }), false],
+    [service(balancer, { type: "external", scheme: "internal" }), true],
+    [service({ type: "ClusterIP" }), true],
+  ])("as it says: %s", (content, internal) => {
+    const made = fromFile(content);
+    expect(resource(synth(made.stack), "aws_lb").internal).toBe(internal);
+    expect(preconditions(made)).not.toContain("To keep the API on the internet");
+  });
+
+  test.each([true, false])("or where the props put it, if the file is silent: internal %s", (internal) => {
+    const made = fromFile("pro: true", { endpoint: { internal } });
+    expect(resource(synth(made.stack), "aws_lb").internal).toBe(internal);
+    expect(preconditions(made)).not.toContain("names no endpoint.internal");
+  });
+});
+
+describe("a file's region and range, beside a Network that is given", () => {
+  const beside = (properties: string, region?: string) => {
+    const { stack, host } = testStack();
+    const path = vclusterYaml(privately(`privateNodes: { autoNodes: [{ properties: { ${properties} } }] }`));
+    VirtualCluster.fromVClusterYaml(stack, "demo", { host, path, network: new Network(stack, "shared", { region }) });
+    return { stack };
+  };
+
+  test("are taken if they are the network's", () => {
+    const made = beside("region: eu-west-1, vcluster.com/vpc-cidr: 10.0.0.0/16", "eu-west-1");
+    expect(resource(synth(made.stack), "aws_vpc").region).toBe("eu-west-1");
+  });
+
+  test("are left to the plan where the network has the provider's region", () => {
+    expect(preconditions(beside("region: eu-west-1"))).toMatch(
+      /data.aws_region.\w+.region == \W+eu-west-1.*Give the Network that region, or remove it from the file/,
+    );
+  });
+
+  test("are refused with the way out if they differ", () => {
+    expect(() => beside("region: eu-west-1", "us-east-2")).toThrow(
+      'makes network.region "eu-west-1", but the props make it "us-east-2". Give the Network that region, or remove',
+    );
+    expect(() => beside("vcluster.com/vpc-cidr: 10.9.0.0/16")).toThrow("Give the Network that cidr, or remove");
+  });
 });

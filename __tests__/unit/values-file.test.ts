@@ -54,7 +54,7 @@ describe("a file as people save it reads like a clean one", () => {
 
   test("free-form values have the types that Helm gives them", () => {
     const config = "{ mode: 0644, flag: off, day: 2027-01-02, time: 1:30, gone: null, n: 1.5, __proto__: x }";
-    const { values } = read(`privateNodes: { kubelet: { config: ${config} } }`) as any;
+    const { values } = read(`privateNodes: { enabled: true, kubelet: { config: ${config} } }`) as any;
     expect(JSON.stringify(values.privateNodes.kubelet.config)).toBe(
       '{"mode":420,"flag":false,"day":"2027-01-02","time":"1:30","gone":null,"n":1.5,"__proto__":"x"}',
     );

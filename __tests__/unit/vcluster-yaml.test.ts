@@ -1,7 +1,16 @@
 import { execFileSync } from "node:child_process";
 import { packagePath } from "../../lib/contracts/package-path";
-import { read, readPath, samplePath, vclusterYaml } from "../support/vcluster";
+import { privately, read as readWhole, readPath, samplePath, vclusterYaml } from "../support/vcluster";
 
+const read = (part: string, hasChart = true) => readWhole(privately(part), hasChart);
+function refusalOf(content: string, hasChart = true) {
+  try {
+    readWhole(content, hasChart);
+    return "The file was taken.";
+  } catch (error) {
+    return (error as Error).message;
+  }
+}
 const service = (lines: string) => `controlPlane:\n  service:\n    ${lines}`;
 const annotation = (name: string, value: string) =>
   service(`annotations:\n      service.beta.kubernetes.io/aws-load-balancer-${name}: ${value}`);
@@ -44,10 +53,17 @@ describe("the load balancer", () => {
     ],
   ])("takes %s", (content, settings) => expect(read(content).settings).toEqual(settings));
 
+  test("refuses a public scheme on a Service that asks for no load balancer", () => {
+    expect(() => read(annotation("scheme", "internet-facing"))).toThrow(
+      /yaml:4: \S+scheme"] asks for the internet, but .* Write type: LoadBalancer under controlPlane.service.spec/,
+    );
+  });
+
   test("leaves other annotations on the Service", () => {
     const annotations = { "example.org/owner": "search" };
     expect(read(service(`annotations: ${JSON.stringify(annotations)}`)).values).toEqual({
       controlPlane: { service: { annotations } },
+      privateNodes: {},
     });
   });
 });
@@ -72,12 +88,11 @@ test("the quickstart's properties, and a region in either form, become the clust
 describe("a problem is reported with file, line and fix", () => {
   test.each([
     ["privateNodes:\n  enabled: maybe", ':2: privateNodes.enabled is "maybe". Write true or false.'],
-    ["privateNodes:\n  enabled: false", ":2: privateNodes.enabled is false"],
     [
       "privateNodes:\nautoNodes: []",
       ":2: autoNodes is not a known key. It belongs under privateNodes: check its indentation.",
     ],
-    ["external:\n  platform: {}", ':1: external is not a known key. Its content now goes under "platform".'],
+    ["external:\n  platform: {}", ':1: external was removed in vCluster 0.32. Its settings are now under "platform"'],
     [
       "privateNode: &p { enabled: true }\nglobal: *p",
       ':1: privateNode is not a known key. Did you mean "privateNodes"?',
@@ -116,7 +131,8 @@ describe("a problem is reported with file, line and fix", () => {
     ],
     [service("spec: { loadBalancerSourceRanges: [10.0.0.1] }"), '"10.0.0.1" is not an IPv4 range.'],
   ])("%j", (content, message) => {
-    expect(() => read(content)).toThrow(message.startsWith(":") ? `vcluster.yaml${message}` : message);
+    const whole = /^(privateNodes:\n(  enabled|auto)|-|#)/.test(content) ? content : privately(content);
+    expect(() => readWhole(whole)).toThrow(message.startsWith(":") ? `vcluster.yaml${message}` : message);
   });
 
   test("all at once", () => {
@@ -125,7 +141,60 @@ describe("a problem is reported with file, line and fix", () => {
 
   test("as is a file that is missing, or not text", () => {
     expect(() => readPath("no-such.yaml")).toThrow("no-such.yaml: cannot be read (ENOENT)");
-    expect(() => read(Buffer.from("# caf\xe9", "latin1"))).toThrow("is not UTF-8 text");
+    expect(() => readWhole(Buffer.from("# caf\xe9", "latin1"))).toThrow("is not UTF-8 text");
+  });
+});
+
+describe.each([
+  ["with", true],
+  ["without", false],
+])("a file for shared nodes, %s the chart", (_, hasChart) => {
+  test.each([
+    "telemetry: { enabled: false }",
+    "privateNodes:",
+    "privateNodes: { enabled: false }",
+    provider("static: [{ name: a, quantity: 1 }]"),
+    "sync: { toHost: { ingresses: { enabled: true } } }\nintegrations: { istio: { enabled: true } }",
+    service("spec: { type: NodePort }"),
+  ])("is refused in one message: %j", (content) => {
+    expect(refusalOf(content, hasChart)).toMatch(/^.*privateNodes.enabled is .* shared nodes.*enabled: true.*pools.*$/);
+  });
+
+  test("is told so beside a misspelt key, unless that key is the cause", () => {
+    expect(refusalOf("telemetri: { enabled: false }", hasChart)).toMatch(/"telemetry"\?\n.*shared nodes/);
+    for (const content of ["privateNode: { enabled: true }", "privateNodes: { enabld: true }"]) {
+      expect(refusalOf(content, hasChart)).toMatch(/^.*Did you mean "\w+"\?$/);
+    }
+  });
+});
+
+describe("a file for an earlier vCluster", () => {
+  test.each([
+    "syncer:\n  extraArgs: [--tls-san=a]\nservice:\n  type: LoadBalancer",
+    "vcluster:\n  image: rancher/k3s:v1.27.3-k3s1",
+    "service:\n  type: LoadBalancer\ningress:\n  enabled: true",
+    "sync:\n  ingresses:\n    enabled: true",
+    "telemetry:\n  disabled: true",
+    privately("isolation:\n  enabled: true"),
+  ])("is known as one from before 0.20, in one message: %j", (content) => {
+    expect(refusalOf(content)).toMatch(/^.*yaml:\d: \S+ is from before vCluster 0.20.*vcluster convert config.*$/);
+  });
+
+  test("is not taken for one if a key has only lost its indentation", () => {
+    expect(() => read("controlPlane:\nservice: {}")).toThrow("It belongs under controlPlane: check its indentation.");
+  });
+
+  test.each([
+    ["controlPlane: { distro: { k3s: { enabled: true } } }", /k3s .*0.33.* only upstream Kubernetes. Remove it/],
+    ["controlPlane: { distro: { k0s: { enabled: true } } }", /k0s .*0.26.* only upstream Kubernetes. Remove it/],
+    ["controlPlane: { distro: { k8s: { apiServer: { image: { tag: v1 } } } } }", /0.25.*distro.k8s.image/],
+    ["experimental: { multiNamespaceMode: { enabled: true } }", /0.26.*shared nodes/],
+    ["sleepMode: { enabled: true }", /0.32.*shared nodes/],
+    ["policies: { networkPolicy: { outgoingConnections: {} } }", /0.31.*controlPlane.egress/],
+    ["privateNodes: { kubelet: { cgroupDriver: systemd } }", /0.27.*privateNodes.kubelet.config/],
+  ])("is told which release dropped a key, and what to do: %s", (content, message) => {
+    expect(refusalOf(privately(content))).toMatch(message);
+    expect(refusalOf(privately(content))).not.toMatch(/Did you mean|indentation/);
   });
 });
 

@@ -102,7 +102,7 @@ describe("the vCluster engine", () => {
   test.each<[string, unknown, string]>([
     ["networking.podCIDR", "10.1.0.0/16", 'is "10.1.0.0/16", but the cluster needs "10.244.0.0/16". Set podCidr'],
     ["serviceCIDR", "10.1.0.0/16", "Set serviceCidr"],
-    ["privateNodes.enabled", false, "always uses Private Nodes"],
+    ["privateNodes.enabled", false, "always uses Private Nodes. Write true"],
     ["deploy.cni.flannel.enabled", false, "Set cni"],
     ["deploy.localPathProvisioner.enabled", true, "a second default"],
     ["controlPlane.advanced.cloudControllerManager.enabled", true, "Two cloud controllers"],
@@ -122,7 +122,9 @@ describe("the vCluster engine", () => {
     ["sync.toHost.namespaces.enabled", true, "nothing is synced"],
     ["sleep.auto.afterInactivity", "1h", "Private Nodes do not support"],
     ["exportKubeConfig.server", "api.example.org", "is not a URL"],
-    ["policies.podSecurityStandard", "restrcted", 'Did you mean "restricted"?'],
+    ["policies.podSecurityStandard", "privilegd", 'Did you mean "privileged"?'],
+    ["policies.podSecurityStandard", "baseline", "pod-security.kubernetes.io/enforce"],
+    ["policies.podSecurityStandard", "restricted", "pod-security.kubernetes.io/enforce"],
     ["platform.apiKey.secretName", "mine", "platform.apiKey.namespace"],
     ["privateNodes.autoNodes", [{ provider: "p", dynamic: [{ name: "a" }, { name: "a" }] }], "Rename one"],
   ])("refuses %s", (path, value, advice) => {
@@ -148,5 +150,86 @@ describe("the vCluster engine", () => {
     for (const path of ["controlPlane.service", "sync", "platform.apiKey", store, `${store}.enabled`]) {
       expect(() => make((it) => nest(path, it.value))).toThrow(`values.${path} is needed at synth`);
     }
+  });
+});
+
+describe.each(["privateNodes.vpn.enabled", "privateNodes.daemon.enabled"])("%s", (path) => {
+  const options = { values: nest(path, true) };
+  const pool = { instanceTypes: ["t3.large"] };
+
+  test("is taken beside Auto Nodes, which vCluster's own script sets up", () => {
+    const made = vcluster(options);
+    made.cluster.autoNodes.addDynamicPool("batch");
+    expect(valuesOf(made)).toContain(`"${path.split(".")[1]}":{"enabled":true}`);
+  });
+
+  test.each<[string, (cluster: VirtualCluster) => unknown]>([
+    ["demo/nodes/pool-general", (cluster) => cluster.addNodePool("general", pool)],
+    ["demo/nodes/class-rack", (cluster) => cluster.addMachineClass("rack")],
+  ])("is refused beside %s", (place, add) => {
+    const { stack, cluster } = vcluster(options);
+    add(cluster);
+    expect(() => synth(stack)).toThrow(new RegExp(`values.${path} is set, but .*test/${place}.*cluster.autoNodes`));
+  });
+
+  test("is refused where a team brings the nodes", () => {
+    const { stack } = vcluster(options, { sharedWith: { accountId: "222222222222" } });
+    expect(() => synth(stack)).toThrow(new RegExp(`values.${path} is set, but .*SharedCluster`));
+  });
+});
+
+test.each([
+  [{}, '"runAsUser":0,"runAsGroup":0'],
+  [{ podSecurityContext: { runAsUser: 1000 } }, '"runAsUser":0,"runAsGroup":0'],
+  [
+    { podSecurityContext: { fsGroup: 12345 }, containerSecurityContext: { runAsUser: 12345, runAsNonRoot: true } },
+    '"runAsUser":12345,"runAsGroup":0,"runAsNonRoot":true',
+  ],
+  [{ containerSecurityContext: { runAsUser: null, runAsGroup: 7 } }, '"runAsGroup":7'],
+])("the keys are seeded as the user that vCluster runs as: %j", (security, user) => {
+  expect(valuesOf(vcluster({ values: nest("controlPlane.statefulSet.security", security) }))).toContain(
+    `"securityContext":{${user},"allowPrivilegeEscalation":false,"readOnlyRootFilesystem":true}`,
+  );
+});
+
+describe.each(["vcluster-policy", "vcluster-restore-policy"])("the %s", (policy) => {
+  const reached = (values: Record<string, unknown>): string[] =>
+    [resource(synth(vcluster({ values }).stack), "kubernetes_network_policy_v1", policy).spec]
+      .flat()[0]
+      .egress.flatMap(({ to = [{}], ports = [] }) =>
+        to.flatMap((peer) => ports.map(({ port }) => `${[peer.ip_block].flat()[0]?.cidr ?? "anywhere"} ${port}`)),
+      );
+  const database = (external: object) =>
+    nest("controlPlane.backingStore.database.external", { enabled: true, ...external });
+  const etcd = (endpoint: string) => nest("controlPlane.backingStore.etcd.external", { enabled: true, endpoint });
+  const AGENT = "169.254.170.23/32 80";
+
+  test("opens only the host's API and HTTPS by default", () => {
+    expect(reached({})).toEqual(["anywhere 443", "anywhere 6443"]);
+  });
+
+  test.each([
+    [nest("snapshots.auto", { schedule: "0 * * * *", storage: { type: "s3", s3: { url: "s3://b/k" } } }), AGENT],
+    [database({ identityProvider: "aws" }), AGENT],
+    [database({ connector: "shared" }), "anywhere 5432"],
+    [database({ dataSource: "mysql://user:1234@tcp(db.example.org:3307)/vcluster" }), "anywhere 3307"],
+    [database({ dataSource: "postgres://user:p@ss@db.example.org:6432/vcluster?user=a:1" }), "anywhere 6432"],
+    [etcd("etcd.example.org"), "anywhere 2379"],
+    [etcd("https://a.example.org:2379,https://b.example.org:12379"), "anywhere 12379"],
+  ])("lets %j reach %s", (values, destination) => expect(reached(values)).toContain(destination));
+
+  test("takes no password for a port", () => {
+    expect(reached(database({ dataSource: "postgres://user:1234@db/vcluster" }))).not.toContain("anywhere 1234");
+  });
+});
+
+test("the Platform's record is chosen by the uid of the cluster's own Service, once that is there", () => {
+  const config = synth(vcluster().stack);
+  const [, name] = /"serviceUID":try\(data.kubernetes_resources.([\w-]+)\./.exec(
+    resource(config, "helm_release", "platform/registration").values[0],
+  )!;
+  expect(config.data.kubernetes_resources[name]).toMatchObject({
+    kind: "Service",
+    depends_on: [expect.stringContaining("control-plane_release")],
   });
 });

@@ -1,17 +1,21 @@
 import { Token } from "cdktf";
 import type { Construct } from "constructs";
 import { ConfigError, refuse, requireLiterals } from "../core/errors";
+import { expr } from "../core/terraform";
 import { isMap, merge, nest, valueAt } from "../core/value-path";
 import { admits, isKubernetesVersion } from "../core/version-checks";
 import { Network } from "../network/network";
 import type { AutoNodes } from "../vcluster/auto-nodes/auto-nodes";
 import type { Setting } from "../vcluster/yaml/settings-reader";
 import type { VClusterYaml } from "../vcluster/yaml/vcluster-yaml";
+import { ClusterRecord } from "../workloads/cluster-record";
+import type { HostNamespace } from "../workloads/host-namespace";
 import { ControlPlane } from "./control-plane";
 import type { VClusterYamlProps, VirtualClusterProps } from "./props";
+import { guardImpliedInternal } from "./safeguards";
 
 /** Makes the cluster that a file describes. The props add to the file, and may not contradict it. */
-export function fromVClusterYaml<Cluster extends { readonly autoNodes: AutoNodes }>(
+export function fromVClusterYaml<Cluster extends { readonly autoNodes: AutoNodes; readonly namespace: HostNamespace }>(
   scope: Construct,
   id: string,
   { path, controlPlane = ControlPlane.vcluster(), ...given }: VClusterYamlProps,
@@ -23,15 +27,22 @@ export function fromVClusterYaml<Cluster extends { readonly autoNodes: AutoNodes
   const { readVClusterYaml } =
     require("../vcluster/yaml/vcluster-yaml") as typeof import("../vcluster/yaml/vcluster-yaml");
   const file = readVClusterYaml(scope, path, controlPlane.engine.readRest);
+  const conflicts = file.settings.flatMap((setting) => conflict(file, setting, given) ?? []);
   refuse(scope, [
-    ...file.settings.map((setting) => contradiction(file, setting, given)),
+    ...conflicts.map(({ problem, unless }) => unless === undefined && problem),
     given.sharedWith &&
       file.pools.length > 0 &&
       `${file.locate(["privateNodes", "autoNodes"])} has pools, but sharedWith leaves the nodes to the team. Remove one.`,
   ]);
 
   return withOrigins(file, () => {
-    const cluster = create({ ...withSettings(scope, id, given, file.settings), controlPlane }, file);
+    // The props may say what the file leaves to a default.
+    const internalWithout = given.endpoint?.internal === undefined ? file.internalWithout : undefined;
+    const implied = internalWithout ? [{ property: "endpoint.internal", value: true, path: [] }] : [];
+    const cluster = create({ ...withSettings(scope, id, given, [...file.settings, ...implied]), controlPlane }, file);
+    const record = ClusterRecord.of(cluster.namespace);
+    if (internalWithout) guardImpliedInternal(record, path, internalWithout);
+    for (const { problem, unless } of conflicts) if (unless) record.require(unless, problem);
     for (const { name, options, locate } of file.pools) {
       const kind = options.quantity === undefined ? "dynamic" : "static";
       cluster.autoNodes.addPool(kind, name, options, { locate, nodeOptions: file.nodeOptions });
@@ -45,19 +56,30 @@ function narrows({ property, value }: Setting, given: unknown): boolean {
   return property === "kubernetesVersion" && isKubernetesVersion(given) && admits(given, String(value));
 }
 
-function contradiction(file: VClusterYaml, setting: Setting, given: VirtualClusterProps): string | false {
+/** Where the props say otherwise than the file. */
+interface Conflict {
+  readonly problem: string;
+  /** The condition under which they agree after all, where only the plan can tell. */
+  readonly unless?: string;
+}
+
+function conflict(file: VClusterYaml, setting: Setting, given: VirtualClusterProps): Conflict | undefined {
   const { property, value, path } = setting;
   const name = property === "region" && given.network ? "network.region" : property;
   const other = valueAt(given, name);
-  const shown = Token.isUnresolved(other) ? "a value that only Terraform knows" : JSON.stringify(other);
-  return (
-    other !== undefined &&
-    // An add-on's options turn it on.
-    !(value === true && isMap(other)) &&
-    !narrows(setting, other) &&
-    shown !== JSON.stringify(value) &&
-    `${file.locate(path)} makes ${name} ${JSON.stringify(value)}, but the props make it ${shown}. Keep one of them.`
-  );
+  // An add-on's options turn it on.
+  if (other === undefined || (value === true && isMap(other)) || narrows(setting, other)) return undefined;
+  const fix = name.startsWith("network.")
+    ? `Give the Network that ${name.replace("network.", "")}, or remove it from the file`
+    : "Keep one of them";
+  const problem = (shown: string): string =>
+    `${file.locate(path)} makes ${name} ${JSON.stringify(value)}, but the props make it ${shown}. ${fix}.`;
+  if (!Token.isUnresolved(other)) {
+    return JSON.stringify(other) === JSON.stringify(value) ? undefined : { problem: problem(JSON.stringify(other)) };
+  }
+  // A network that names no region has the provider's.
+  if (property === "region") return { problem: problem(`"${other}"`), unless: expr`${other} == ${value}` };
+  return { problem: problem("a value that only Terraform knows") };
 }
 
 function withSettings(

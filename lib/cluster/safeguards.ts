@@ -100,6 +100,19 @@ function guardEndpoint(record: ClusterRecord, { internal, allowedCidrs }: Endpoi
   });
 }
 
+/** Up to release 0.1.1, a file that means an internal endpoint only by default got a public one. */
+export function guardImpliedInternal(record: ClusterRecord, sourceFile: string, publicLines: string): void {
+  record.hold("endpoint.internal", {
+    value: true,
+    named: false,
+    unrecorded: false,
+    fix: () =>
+      `That would replace the load balancer. To keep the API on the internet, write ${publicLines} in ` +
+      `${basename(sourceFile)}. If it is internal already, or is to become so, write endpoint: { internal: true } in ` +
+      "the cluster's props.",
+  });
+}
+
 /** A cluster moves only when the code says so, and then by one minor version. The record has no patch release. */
 function guardVersion(record: ClusterRecord, props: SafeguardsProps): void {
   const { kubernetesVersion: version, versionNamed: named, sourceFile } = props;

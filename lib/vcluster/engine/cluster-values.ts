@@ -18,7 +18,7 @@ export function fixedValues(settings: ControlPlaneSettings, endpoint: string): F
   const { dns, cloudController, defaultStorageClass, podCidr, serviceCidr } = settings;
   const needed = "The endpoint relies on it, so remove it";
   return [
-    ["privateNodes.enabled", true, "This engine always uses Private Nodes, so remove it"],
+    ["privateNodes.enabled", true, "This engine always uses Private Nodes. Write true"],
     ["networking.podCIDR", podCidr, "Set podCidr on the cluster"],
     ["networking.serviceCIDR", serviceCidr, "Set serviceCidr on the cluster"],
     ["networking.advanced.clusterDomain", dns.clusterDomain, "Set dns.clusterDomain on the cluster"],

@@ -47,7 +47,7 @@ export function ruleProblems(values: Values): Problem[] {
       ),
     ),
     ...REMOVED.flatMap((path) => problemIf(at(path), path, "was removed in vCluster 0.36. Remove it.")),
-    ...notOneOf(LEVEL, at(LEVEL) || undefined, ["privileged", "baseline", "restricted"]),
+    ...levelProblems(at(LEVEL) || undefined),
     ...Object.values(LISTS).flatMap((path) => problemIf(isText(at(path)), path, "is not a list. Put it in brackets.")),
     ...problemIf(
       at(`${DISRUPTION_BUDGET}.enabled`) &&
@@ -74,6 +74,17 @@ export function ruleProblems(values: Values): Problem[] {
     ...under("exportKubeConfig", kubeconfigProblems(at("exportKubeConfig"))),
     ...under(LISTS.providers, providerProblems(at(LISTS.providers))),
   ];
+}
+
+/** vCluster labels every namespace with the level, and puts the label back if it is changed. */
+function levelProblems(level: unknown): Problem[] {
+  if (level !== "baseline" && level !== "restricted") return notOneOf(LEVEL, level, ["privileged"]);
+  return problemIf(
+    true,
+    LEVEL,
+    `is "${level}", which vCluster enforces in kube-system too, so the pod network and kube-proxy could not start. ` +
+      `Remove it, and label your own namespaces pod-security.kubernetes.io/enforce: ${level}.`,
+  );
 }
 
 function kubeconfigProblems(settings: unknown): Problem[] {

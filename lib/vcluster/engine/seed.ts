@@ -1,4 +1,5 @@
-import type { IContainer, IVolume } from "kubernetes-models/v1";
+import type { IContainer, ISecurityContext, IVolume } from "kubernetes-models/v1";
+import { type Values, valueAt } from "../../core/value-path";
 import type { SecretOrConfigMap } from "../../kubernetes/namespace";
 import type { IPki } from "../../pki/types";
 
@@ -8,6 +9,10 @@ fs.mkdirSync("/data/pki/etcd", { recursive: true });
 for (const file of process.argv.slice(1)) {
   fs.writeFileSync("/data/pki/" + file, fs.readFileSync("/seed/" + file), { mode: 0o600 });
 }`;
+
+export const CONTAINER_SECURITY = "controlPlane.statefulSet.security.containerSecurityContext";
+/** The chart's defaults for vCluster's container. */
+const USER = { runAsUser: 0, runAsGroup: 0, runAsNonRoot: undefined };
 
 /** What puts a cluster's own authorities where vCluster looks before it makes any. */
 export interface Seed {
@@ -20,7 +25,7 @@ export interface Seed {
  * vCluster has kubeadm fill `/data/pki`, and kubeadm keeps the authorities that it finds there. Copied in the pod,
  * their keys need not pass through Terraform, and all replicas start from the same.
  */
-export function seed(pki: IPki, image: string): Seed {
+export function seed(pki: IPki, image: string, values: Values): Seed {
   const pairs = [
     { secret: pki.authority("cluster"), certificate: "ca.crt", key: "ca.key" },
     { secret: pki.authority("proxy"), certificate: "front-proxy-ca.crt", key: "front-proxy-ca.key" },
@@ -44,11 +49,20 @@ export function seed(pki: IPki, image: string): Seed {
       image,
       command: ["/usr/local/bin/node", "-e", COPY, ...pairs.flatMap(({ certificate, key }) => [certificate, key])],
       resources: { requests: { cpu: "10m", memory: "64Mi" } },
-      securityContext: { allowPrivilegeEscalation: false, readOnlyRootFilesystem: true },
+      securityContext: { ...userOf(values), allowPrivilegeEscalation: false, readOnlyRootFilesystem: true },
       volumeMounts: [
         { name: "seed", mountPath: "/seed", readOnly: true },
         { name: "data", mountPath: "/data" },
       ],
     },
   };
+}
+
+/** Only their owner can read the copies, so vCluster's own user makes them. To Helm a null removes a default. */
+function userOf(values: Values): ISecurityContext {
+  const fields = Object.entries(USER).map(([key, preset]) => {
+    const given = valueAt(values, `${CONTAINER_SECURITY}.${key}`);
+    return [key, given === null ? undefined : (given ?? preset)];
+  });
+  return Object.fromEntries(fields) as ISecurityContext;
 }

@@ -1,19 +1,19 @@
 import type { Construct } from "constructs";
+import type { INetworkPolicySpec } from "kubernetes-models/networking.k8s.io/v1";
 import type { VClusterSnapshotSettings } from "../../contracts/backups";
 import type { Snapshots } from "../../control-plane/snapshots";
 import { ConfigError } from "../../core/errors";
 import { rule } from "../../kubernetes/rbac";
-import { hostApiEgress } from "../../workloads/host-api";
 import type { HostNamespace } from "../../workloads/host-namespace";
 
 /** Backups as vCluster's own snapshots: its controller writes them on request, and its command restores them. */
-export function vclusterSnapshots(scope: Construct, namespace: HostNamespace, release: string): Snapshots {
-  // `vcluster restore` starts a pod with this label, which reads S3 and the host's API.
-  namespace.addNetworkPolicy(scope, "vcluster-restore", {
-    podSelector: { matchLabels: { app: "vcluster-snapshot" } },
-    policyTypes: ["Egress"],
-    egress: [hostApiEgress()],
-  });
+export function vclusterSnapshots(
+  scope: Construct,
+  namespace: HostNamespace,
+  release: string,
+  restorePolicy: INetworkPolicySpec,
+): Snapshots {
+  namespace.addNetworkPolicy(scope, "vcluster-restore", restorePolicy);
   const settings: VClusterSnapshotSettings = { release };
   return {
     command: "vcluster-snapshots",

@@ -30,10 +30,11 @@ import { chartSource } from "./chart";
 import { apiServerFlags, defaultValues, fixedValues, kubernetesTag } from "./cluster-values";
 import { contradictions } from "./contradictions";
 import { imageProblems } from "./images";
+import { NODE_SERVICES, nodeServiceProblems } from "./joined-nodes";
 import { type Fixed, LISTS, POD_PORT, VERSION_PATHS, podLabels } from "./layout";
-import { networkPolicy } from "./network-policy";
+import { networkPolicy, restorePolicy } from "./network-policy";
 import { ruleProblems } from "./rules";
-import { seed } from "./seed";
+import { CONTAINER_SECURITY, seed } from "./seed";
 import { vclusterSnapshots } from "./snapshots";
 import { STORES, storeOf, storeSwitch } from "./stores";
 
@@ -73,7 +74,7 @@ export class VClusterControlPlane extends Construct implements IControlPlane {
     ClusterRecord.of(namespace).keep("the backing store", storeOf(values));
 
     const pki = createPki(this, settings);
-    const { secrets, volume, initContainer } = seed(pki, settings.images.keeper);
+    const { secrets, volume, initContainer } = seed(pki, settings.images.keeper, values);
     const platform = (this.platform = new PlatformLink(this, "platform", namespace, options.platform ?? {}, values));
     const lists = {
       [LISTS.names]: [...endpoint.certificateNames, namespace.serviceHost(name), FORWARD.address],
@@ -112,7 +113,8 @@ export class VClusterControlPlane extends Construct implements IControlPlane {
 
     this.ready = [this.release];
     this.admin = adminAccess(pki, `https://${namespace.serviceHost(name)}:${API_PORT}`);
-    this.snapshots = (parent) => vclusterSnapshots(parent, namespace, name);
+    this.snapshots = (parent) =>
+      vclusterSnapshots(parent, namespace, name, restorePolicy(platform.platformNamespace, values));
     this.resources = { vcluster: this.release };
     if (platform.onHost) this.registration(namespace.host);
   }
@@ -138,7 +140,7 @@ export class VClusterControlPlane extends Construct implements IControlPlane {
     requireLiterals(this, { values: own });
     const given = merge(file?.values ?? {}, own);
     // What synth decides by cannot be a variable, and nor can a whole section that it reads or writes into.
-    const read = ["sync", "platform.apiKey", ...STORES.map(storeSwitch)];
+    const read = ["sync", "platform.apiKey", CONTAINER_SECURITY, ...NODE_SERVICES, ...STORES.map(storeSwitch)];
     const sections = [...read, ...VERSION_PATHS, ...fixed.map(([path]) => path), ...Object.values(LISTS)].flatMap(
       (path) => [...path.matchAll(/\./g)].map(({ index }) => path.slice(0, index)),
     );
@@ -157,6 +159,7 @@ export class VClusterControlPlane extends Construct implements IControlPlane {
       ...explain([...contradictions(settings, fixed, given), ...ruleProblems(values)], locate),
       ...imageProblems(settings),
     ]);
+    this.node.addValidation({ validate: () => explain(nodeServiceProblems(this.node.scope!, values), locate) });
     return values;
   }
 }

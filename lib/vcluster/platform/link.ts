@@ -1,10 +1,12 @@
 import type { Release } from "@cdktf/provider-helm/lib/release";
+import { DataKubernetesResources } from "@cdktf/provider-kubernetes/lib/data-kubernetes-resources";
 import { type ITerraformDependable, Token } from "cdktf";
 import { Construct } from "constructs";
 import { refuse, requireLiterals } from "../../core/errors";
 import { packageAsset } from "../../core/package-asset";
+import { expr } from "../../core/terraform";
 import { type Values, valueAt } from "../../core/value-path";
-import { chartOf, release } from "../../host/release";
+import { release } from "../../host/release";
 import type { IHostCluster } from "../../host/types";
 import type { HostNamespace } from "../../workloads/host-namespace";
 import { KEY_SECRET } from "../engine/layout";
@@ -75,21 +77,29 @@ export class PlatformLink extends Construct {
 
   /**
    * vCluster makes its record as it starts, and nothing removes it. Taking it over lets a destroy delete it, and
-   * wait while the Platform ends the cluster's nodes.
+   * wait while the Platform ends the cluster's nodes. The chart takes over no record of another Service.
    */
   public registration(platformHost: IHostCluster, started: ITerraformDependable): Release {
-    const { name } = this.namespace;
-    const instance = {
-      apiVersion: "management.loft.sh/v1",
-      kind: "VirtualClusterInstance",
-      metadata: { name, namespace: this.projectNamespace },
-      spec: { external: true },
-    };
-    return (this.record ??= release(this, "registration", {
+    if (this.record) return this.record;
+    const { name, host } = this.namespace;
+    // Helm cannot look it up, since the Platform may be on another cluster.
+    const services = new DataKubernetesResources(this, "service", {
+      provider: host.kubernetes,
+      apiVersion: "v1",
+      kind: "Service",
+      namespace: name,
+      fieldSelector: `metadata.name=${name}`,
+      dependsOn: [started],
+    });
+    return (this.record = release(this, "registration", {
       host: platformHost,
       namespace: this.platformNamespace,
       name,
-      ...chartOf(this, [instance]),
+      chart: `./${packageAsset(this, "lib/vcluster/platform/record-chart")}`,
+      values: {
+        record: { name, namespace: this.projectNamespace },
+        serviceUID: expr`try(${services.fqn}.objects[0].metadata.uid, "")`,
+      },
       takeOwnership: true,
       timeout: 1200,
       dependsOn: [started, ...this.ready],

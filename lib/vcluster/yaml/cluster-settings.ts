@@ -1,6 +1,6 @@
 /** The values that stand for properties of the cluster, whatever its engine. */
 import { DEFAULT_KUBERNETES_VERSION, releaseOf } from "../../contracts/versions";
-import { valueAt } from "../../core/value-path";
+import { type Problem, type Values, problemIf, valueAt } from "../../core/value-path";
 import { KNOWN_MINORS, isKubernetesVersion, releaseInTag } from "../../core/version-checks";
 import { VERSION_PATHS } from "../engine/layout";
 import type { SettingsReader } from "./settings-reader";
@@ -12,12 +12,22 @@ const SAME_AS = [
   ["networking.advanced.clusterDomain", "dns.clusterDomain"],
 ] as const;
 
-export function readClusterSettings(reader: SettingsReader): void {
-  reader.refuse(
-    "privateNodes.enabled",
-    reader.take("privateNodes.enabled") === false &&
-      "is false, and a cluster here has only nodes of its own. Write true.",
+const PRIVATE_NODES = "privateNodes.enabled";
+
+/** vCluster's default is shared nodes, which no engine here has. */
+export function sharedNodesProblems(values: Values): Problem[] {
+  const enabled = valueAt(values, PRIVATE_NODES);
+  return problemIf(
+    !enabled,
+    PRIVATE_NODES,
+    `is ${enabled ?? "missing"}, so the file asks for shared nodes: pods that run on the host's own nodes. A cluster ` +
+      "here has a VPC and nodes of its own. For that, write enabled: true under privateNodes, and add pools in " +
+      "privateNodes.autoNodes or with addNodePool. For shared nodes, install vCluster's chart yourself.",
   );
+}
+
+export function readClusterSettings(reader: SettingsReader): void {
+  reader.take(PRIVATE_NODES);
   for (const [path, property] of SAME_AS) reader.set(property, reader.take(path), path);
 
   const flannel = "deploy.cni.flannel.enabled";

@@ -1,6 +1,6 @@
 /** `controlPlane.service` asks the host for a load balancer. The cluster has one already, so it shapes that one. */
 import { closest, notOneOf, suggest } from "../../core/spelling";
-import { type Path, type Values, valueAt } from "../../core/value-path";
+import { type Path, type Values, hasContent, valueAt } from "../../core/value-path";
 import { cidrProblem } from "../../network/cidr";
 import type { SettingsReader } from "./settings-reader";
 
@@ -11,6 +11,12 @@ const ANNOTATIONS = [
   ["controlPlane", "advanced", "globalMetadata", "annotations"],
 ];
 const AWS = "service.beta.kubernetes.io/aws-load-balancer-";
+
+const TYPE = [...SPEC, "type"];
+const TYPE_LINE = "type: LoadBalancer under controlPlane.service.spec";
+const SCHEME_LINE = `${AWS}scheme: internet-facing under controlPlane.service.annotations`;
+/** Annotations that are written for the AWS Load Balancer Controller, and not for the cloud controller. */
+const CONTROLLERS_OWN = ["nlb-target-type", "attributes"];
 
 type Handler = (reader: SettingsReader, value: string, path: Path) => void;
 
@@ -46,7 +52,10 @@ const KNOWN = new Map<string, Handler>([
   ["external-dns.alpha.kubernetes.io/hostname", instead("Set endpoint.domain on the cluster")],
 ]);
 
-export function readLoadBalancer(reader: SettingsReader): void {
+/** Gives the lines that would make the Service public, if it is internal only for lack of them. */
+export function readLoadBalancer(reader: SettingsReader): string | undefined {
+  const lacking = linesForTheInternet(reader.values);
+  const hasType = hasContent(valueAt(reader.values, TYPE));
   for (const key of keysAt(reader, SPEC).filter((it) => !PLAIN_FIELDS.includes(it))) {
     const likely = closest(key, [...FIELDS.keys(), ...PLAIN_FIELDS]);
     handle(reader, [...SPEC, key], FIELDS.get(key), likely);
@@ -58,6 +67,26 @@ export function readLoadBalancer(reader: SettingsReader): void {
       if (likely ?? /load.?balancer/i.test(key)) handle(reader, [...path, key], KNOWN.get(key), likely);
     }
   }
+  const scheme = reader.setting("endpoint.internal");
+  if (!scheme) return lacking.join(" and ") || undefined;
+  reader.refuse(
+    scheme.path,
+    !hasType &&
+      !scheme.value &&
+      `asks for the internet, but a Service with no type stays inside the host. Write ${TYPE_LINE}, or remove it.`,
+  );
+  return undefined;
+}
+
+/** The chart's Service is a ClusterIP by default, and the AWS Load Balancer Controller's default scheme is internal. */
+function linesForTheInternet(values: Values): string[] {
+  const annotation = (name: string): string =>
+    ANNOTATIONS.map((path) => String(valueAt(values, [...path, AWS + name]) ?? "").trim()).find(Boolean) ?? "";
+  const isControllers =
+    hasContent(valueAt(values, [...SPEC, "loadBalancerClass"])) ||
+    ["external", "nlb-ip"].includes(annotation("type")) ||
+    CONTROLLERS_OWN.some(annotation);
+  return [...(hasContent(valueAt(values, TYPE)) ? [] : [TYPE_LINE]), ...(isControllers ? [SCHEME_LINE] : [])];
 }
 
 function keysAt({ values }: SettingsReader, path: Path): string[] {

@@ -2,17 +2,9 @@ import { closest, suggest } from "../../core/spelling";
 import { type Path, formatPath } from "../../core/value-path";
 import type { Section, Shape } from "./shape";
 
-/** Keys of earlier vCluster releases, and where their content goes now. */
-const MOVED = new Map([
-  ["external", "platform"],
-  ["sleepMode", "sleep"],
-]);
-
 /** The likely fix for a key that a section does not take: its spelling, or its indentation. */
 export function adviseOnKey(key: string, section: Section, path: Path, root: Section): string {
   const keys = [...section.keys.keys()].sort();
-  const moved = section === root && MOVED.get(key);
-  if (moved) return `Its content now goes under "${moved}".`;
   if (closest(key, keys) === undefined) {
     const here = path.filter((step) => typeof step === "string");
     const [home] = homes(key, root, []).sort((a, b) => steps(here, a) - steps(here, b));

@@ -1,6 +1,7 @@
 import { type Node, type Scalar, type YAMLMap, isMap, isScalar, isSeq } from "yaml";
 import { closest } from "../../core/spelling";
 import { type Path, type Problem, type Values, formatPath } from "../../core/value-path";
+import { removal } from "./earlier-releases";
 import { ANY, type Section, type Shape, TEXT } from "./shape";
 import { adviseOnKey } from "./unknown-key";
 import { UnreadableFile, YamlSource, isEmpty, quote } from "./yaml-source";
@@ -48,6 +49,11 @@ export class ValuesFile {
     return `${node ? this.source.placeOf(node) : this.source.name}: ${formatPath(path)}`;
   }
 
+  /** Whether the file has a key, even one that is unknown or empty. */
+  public has(path: Path): boolean {
+    return this.nodes.has(formatPath(path));
+  }
+
   private read(written: Node | null, shape: Shape, path: Path): unknown {
     const node = written && this.expand(written, path.length);
     if (!node || isEmpty(node)) return undefined;
@@ -93,8 +99,12 @@ export class ValuesFile {
         const read = this.readAt(key, value, shape, [...path, name]);
         if (read !== undefined) values[name] = read;
       } else if (!(section === this.shape && this.onlyHoldsAnchors(name, value))) {
-        this.nodes.set(formatPath([...path, name]), key);
-        this.report([...path, name], () => `is not a known key. ${adviseOnKey(name, section, path, this.shape)}`);
+        const place = [...path, name];
+        this.nodes.set(formatPath(place), key);
+        this.report(
+          place,
+          () => removal(place) ?? `is not a known key. ${adviseOnKey(name, section, path, this.shape)}`,
+        );
       }
     }
     for (const name of section.required) {
