@@ -94,7 +94,7 @@ describe("the samples, on both engines", () => {
       apiVersion: "management.loft.sh/v1",
       kind: "VirtualClusterInstance",
       metadata,
-      spec: { networkPeer: true },
+      spec: { external: true, networkPeer: true },
     };
     await sandbox.run(["kubectl", "apply", "--filename=-"], { input: JSON.stringify(record) });
     await putSecret(sandbox, "vcluster-platform", "loft-additional-ca", { "ca.crt": PLATFORM_CA });

@@ -165,7 +165,7 @@ describe("a file's region and range, beside a Network that is given", () => {
 
   test("are left to the plan where the network has the provider's region", () => {
     expect(preconditions(beside("region: eu-west-1"))).toMatch(
-      /data.aws_region.\w+.region == \W+eu-west-1.*Give the Network that region, or remove it from the file/,
+      /data.aws_region.[\w-]+.region == \W+eu-west-1.*Give the Network that region, or remove it from the file/,
     );
   });
 

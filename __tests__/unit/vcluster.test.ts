@@ -123,6 +123,7 @@ describe("the vCluster engine", () => {
     ["sleep.auto.afterInactivity", "1h", "Private Nodes do not support"],
     ["exportKubeConfig.server", "api.example.org", "is not a URL"],
     ["policies.podSecurityStandard", "privilegd", 'Did you mean "privileged"?'],
+    ["controlPlane.statefulSet.image.repository", "loft-sh/vcluster-oss", "has no Private Nodes"],
     ["policies.podSecurityStandard", "baseline", "pod-security.kubernetes.io/enforce"],
     ["policies.podSecurityStandard", "restricted", "pod-security.kubernetes.io/enforce"],
     ["platform.apiKey.secretName", "mine", "platform.apiKey.namespace"],
@@ -173,13 +174,14 @@ describe.each(["privateNodes.vpn.enabled", "privateNodes.daemon.enabled"])("%s",
   });
 
   test("is refused where a team brings the nodes", () => {
-    const { stack } = vcluster(options, { sharedWith: { accountId: "222222222222" } });
+    const { stack } = vcluster(options, { sharedWith: { account: "222222222222" } });
     expect(() => synth(stack)).toThrow(new RegExp(`values.${path} is set, but .*SharedCluster`));
   });
 });
 
 test.each([
   [{}, '"runAsUser":0,"runAsGroup":0'],
+  [{ podSecurityContext: { runAsUser: 1000 }, containerSecurityContext: null }, ""],
   [{ podSecurityContext: { runAsUser: 1000 } }, '"runAsUser":0,"runAsGroup":0'],
   [
     { podSecurityContext: { fsGroup: 12345 }, containerSecurityContext: { runAsUser: 12345, runAsNonRoot: true } },
@@ -188,7 +190,7 @@ test.each([
   [{ containerSecurityContext: { runAsUser: null, runAsGroup: 7 } }, '"runAsGroup":7'],
 ])("the keys are seeded as the user that vCluster runs as: %j", (security, user) => {
   expect(valuesOf(vcluster({ values: nest("controlPlane.statefulSet.security", security) }))).toContain(
-    `"securityContext":{${user},"allowPrivilegeEscalation":false,"readOnlyRootFilesystem":true}`,
+    `"securityContext":{${user && `${user},`}"allowPrivilegeEscalation":false,"readOnlyRootFilesystem":true}`,
   );
 });
 
@@ -204,8 +206,8 @@ describe.each(["vcluster-policy", "vcluster-restore-policy"])("the %s", (policy)
   const etcd = (endpoint: string) => nest("controlPlane.backingStore.etcd.external", { enabled: true, endpoint });
   const AGENT = "169.254.170.23/32 80";
 
-  test("opens only the host's API and HTTPS by default", () => {
-    expect(reached({})).toEqual(["anywhere 443", "anywhere 6443"]);
+  test("opens no more than the values need", () => {
+    expect(reached(etcd("etcd.example.org"))).toEqual(["anywhere 443", "anywhere 6443", "anywhere 2379"]);
   });
 
   test.each([
@@ -225,7 +227,7 @@ describe.each(["vcluster-policy", "vcluster-restore-policy"])("the %s", (policy)
 
 test("the Platform's record is chosen by the uid of the cluster's own Service, once that is there", () => {
   const config = synth(vcluster().stack);
-  const [, name] = /"serviceUID":try\(data.kubernetes_resources.([\w-]+)\./.exec(
+  const [, name] = /"serviceUID":\W*try\(data.kubernetes_resources.([\w-]+)\./.exec(
     resource(config, "helm_release", "platform/registration").values[0],
   )!;
   expect(config.data.kubernetes_resources[name]).toMatchObject({

@@ -18,6 +18,7 @@ const NOT_ON_A_HOST = ["controlPlane.standalone", "controlPlane.advanced.kubeVip
 const SYNCED_BY_DEFAULT =
   /^(toHost\.(services|endpoints|endpointSlices|persistentVolumeClaims|configMaps|secrets|pods(\.rewriteHosts)?)|fromHost\.events)\.enabled$/;
 const LEVEL = "policies.podSecurityStandard";
+const REPOSITORY = "controlPlane.statefulSet.image.repository";
 const REMOVED = [
   "sync.toHost.volumeSnapshots",
   "sync.toHost.volumeSnapshotContents",
@@ -47,6 +48,11 @@ export function ruleProblems(values: Values): Problem[] {
       ),
     ),
     ...REMOVED.flatMap((path) => problemIf(at(path), path, "was removed in vCluster 0.36. Remove it.")),
+    ...problemIf(
+      String(at(REPOSITORY)).endsWith("vcluster-oss"),
+      REPOSITORY,
+      "is the open-source build, which has no Private Nodes. Remove it, or use ControlPlane.nested().",
+    ),
     ...levelProblems(at(LEVEL) || undefined),
     ...Object.values(LISTS).flatMap((path) => problemIf(isText(at(path)), path, "is not a list. Put it in brackets.")),
     ...problemIf(

@@ -60,6 +60,7 @@ export function seed(pki: IPki, image: string, values: Values): Seed {
 
 /** Only their owner can read the copies, so vCluster's own user makes them. To Helm a null removes a default. */
 function userOf(values: Values): ISecurityContext {
+  if (valueAt(values, CONTAINER_SECURITY) === null) return {};
   const fields = Object.entries(USER).map(([key, preset]) => {
     const given = valueAt(values, `${CONTAINER_SECURITY}.${key}`);
     return [key, given === null ? undefined : (given ?? preset)];

@@ -5,8 +5,9 @@
 {{- range (lookup "management.loft.sh/v1" "VirtualClusterInstance" "" "").items }}
   {{- $uid := dig "status" "serviceUID" "" . }}
   {{- $place := printf "%s/%s" .metadata.namespace .metadata.name }}
-  {{- if not $uid }}
-  {{- else if eq $uid $.Values.serviceUID }}
+  {{- if and (not $uid) (dig "spec" "external" false .) }}
+    {{- /* As for vCluster's own command, such a record is nobody's yet. */}}
+  {{- else if and $uid (eq $uid $.Values.serviceUID) }}
     {{- $own = pick .metadata "name" "namespace" }}
   {{- else if eq (dig "annotations" "meta.helm.sh/release-name" "" .metadata) $.Release.Name }}
     {{- /* This release is the other cluster's too, and an upgrade that left the record out would delete it. */}}
