@@ -17,7 +17,7 @@ const refusal = (run: Promise<unknown>) =>
 describe("a file", () => {
   let cluster: VirtualCluster;
   const code =
-    (path: string, props = (_: TerraformStack): Partial<VirtualClusterProps> => ({})) =>
+    (path: string, props: (stack: TerraformStack) => Partial<VirtualClusterProps> = () => ({})) =>
     (stack: TerraformStack) => {
       cluster = VirtualCluster.fromVClusterYaml(stack, "imported", {
         host: platformHost(stack),
