@@ -268,7 +268,7 @@ describe("a default that has changed moves no deployed cluster", () => {
       expect(await refusal(imported.synth(made({})).plan(target))).toContain(
         `from 1.34 to the default, 1.36. To keep it, write version: v1.34.3 under controlPlane.distro.k8s in ${basename(path)}.`,
       );
-      writeFileSync(path, "controlPlane: { distro: { k8s: { version: v1.34.3 } } }");
+      writeFileSync(path, "controlPlane: { distro: { k8s: { version: v1.34.3 } } }\nprivateNodes: { enabled: true }");
       expect(await imported.synth(made({})).plan(target)).toEqual([]);
     } finally {
       await imported.destroy();

@@ -17,7 +17,7 @@ function cluster(props: Props) {
 
 function fromFile(tag: string, props: Props = {}) {
   const { stack, host } = testStack();
-  const path = vclusterYaml(`controlPlane: { distro: { k8s: { version: ${tag} } } }`);
+  const path = vclusterYaml(`controlPlane: { distro: { k8s: { version: ${tag} } } }\nprivateNodes: { enabled: true }`);
   return { stack, cluster: VirtualCluster.fromVClusterYaml(stack, "demo", { host, path, ...props }) };
 }
 
