@@ -1,5 +1,5 @@
 import { TerraformVariable } from "cdktf";
-import { VirtualCluster } from "cdktf-virtual-clusters";
+import { ControlPlane, VirtualCluster } from "cdktf-virtual-clusters";
 import { Principal } from "../support/iam";
 import { resource, synth, testStack } from "../support/synth";
 
@@ -62,4 +62,10 @@ test("that holds for one mirror and for a Terraform value, but not outside ECR",
   expect(imports((it) => `${it}.dkr.ecr.eu-west-1.amazonaws.com/a`)).toContain("ecr:eu-west-1:${var.value}:");
   expect(imports((it) => it)).toContain("ecr:*:*:repository/*pause");
   expect(imports(() => "registry.example.org")).toBeUndefined();
+});
+
+test("vCluster's chart takes one registry, so mirrors alone are refused", () => {
+  const { stack, host } = testStack();
+  const props = { host, controlPlane: ControlPlane.vcluster(), images: { mirrors: { "ghcr.io": "example.org" } } };
+  expect(() => new VirtualCluster(stack, "a", props)).toThrow("Give images.mirror too.");
 });

@@ -37,6 +37,9 @@ export function imageProblems(settings: ControlPlaneSettings): (string | false)[
         settings.imageOptions.overrides?.[image] !== undefined &&
         `images.overrides.${image} has no place in vCluster, which brings its own. Set its images in the values.`,
     ),
+    settings.imageOptions.mirrors !== undefined &&
+      mirror === undefined &&
+      "images.mirrors does not reach the images that vCluster's chart chooses, which takes one registry. Give images.mirror too.",
     mirror !== undefined &&
       coreDns?.startsWith(`${mirror}/`) === false &&
       `images.overrides.coreDns is ${Token.isUnresolved(coreDns) ? "a variable" : "outside the mirror"}, ` +
