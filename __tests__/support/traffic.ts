@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import { request as http } from "node:http";
+import { Duplex } from "node:stream";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type ConnectionOptions, connect } from "node:tls";
@@ -33,7 +34,10 @@ export async function exchange(
     host,
     method: body ? "POST" : "GET",
     headers: { "content-type": "application/json", ...(token && { authorization: `Bearer ${token}` }) },
-    createConnection: () => (tls ? connect({ socket, servername: host, ...tls }) : socket),
+    // Node hangs up on an open socket with unread bytes, such as the server's half of the handshake. It cannot see
+    // those behind a plain stream.
+    createConnection: () =>
+      tls ? connect({ socket: Duplex.from({ readable: socket, writable: socket }), servername: host, ...tls }) : socket,
   });
   try {
     const [response] = await once(request.on("error", () => {}).end(JSON.stringify(body)), "response");
