@@ -7,6 +7,7 @@ import { ROOT } from "./sandbox";
 /** The images that it pinned, where they have other tags now. */
 export const RELEASED_IMAGES = {
   etcd: "registry.k8s.io/etcd:3.6.5-0",
+  keeper: "public.ecr.aws/docker/library/node:22.20.0-bookworm-slim",
   konnectivityServer: "registry.k8s.io/kas-network-proxy/proxy-server:v0.34.0",
   konnectivityAgent: "registry.k8s.io/kas-network-proxy/proxy-agent:v0.34.0",
 };
