@@ -93,6 +93,24 @@ describe.each(Object.keys(calls))("%s", (name) => {
   });
 });
 
+test("a network and a role of the user's own making pass, with members beyond their interfaces", () => {
+  const { stack, host } = testStack();
+  const subnets = () => ({ ids: ["subnet-1"], zoneIds: ["use1-az1"] });
+  const network = {
+    vpcId: "vpc-1",
+    region: "us-east-1",
+    cidr: "10.1.0.0/16",
+    natAddresses: undefined,
+    ready: [],
+    subnets,
+  };
+  const granted: unknown[] = [];
+  const role = { roleName: "a", roleArn: "b", policy: host.kubernetes, addToPolicy: (it) => granted.push(it), own: 1 };
+  const cluster = new VirtualCluster(stack, "a", { host, network, endpoint: { internal: true } });
+  cluster.addNodePool("a", { instanceTypes: ["t3.large"], role });
+  expect(granted).not.toEqual([]);
+});
+
 describe("the message", () => {
   const cluster = (json: string) => {
     const { stack, host } = testStack();

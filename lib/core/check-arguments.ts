@@ -83,7 +83,7 @@ function fieldProblems(object: Values, shape: ObjectShape): Problem[] {
   // What implements an interface, as a class or with methods, may have members of its own beside those.
   const isPlain =
     [undefined, "Object"].includes(Object.getPrototypeOf(object)?.constructor.name) &&
-    !required.some((key) => typeof object[key] === "function");
+    !(required.length > 0 && Object.values(object).some((value) => typeof value === "function"));
   const meant = new Set<string | undefined>();
   const given = Object.entries(object).flatMap(([key, value]) => {
     const id = Object.hasOwn(fields, key) ? fields[key] : rest;

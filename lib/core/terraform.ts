@@ -107,11 +107,6 @@ export function numberExpr(code: TemplateStringsArray, ...values: unknown[]): nu
   return Token.asNumber(new Expression(code, values));
 }
 
-/** `expr` for a map of strings. */
-export function mapExpr(code: TemplateStringsArray, ...values: unknown[]): Record<string, string> {
-  return Token.asStringMap(new Expression(code, values));
-}
-
 /** A string that Terraform evaluates to the given text, with the tokens in it resolved. */
 export function text(value: string): string {
   return TEMPLATE_SYNTAX.test(value) ? expr`${value}` : value;

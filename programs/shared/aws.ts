@@ -11,9 +11,7 @@ export async function allPages<Page, Item>(
   pages: AsyncIterable<Page>,
   itemsOf: (page: Page) => Item[] | undefined,
 ): Promise<Item[]> {
-  const items: Item[] = [];
-  for await (const page of pages) items.push(...(itemsOf(page) ?? []));
-  return items;
+  return (await Array.fromAsync(pages)).flatMap((page) => itemsOf(page) ?? []);
 }
 
 export interface Tag {
