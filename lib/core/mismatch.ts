@@ -8,7 +8,7 @@ export function mismatch(value: unknown, shapes: readonly Shape[]): string {
   const choices = shapes.flatMap((shape) => (shape.kind === "literal" ? shape.value : []));
   const takes = (kind: Shape["kind"]): boolean => shapes.some((shape) => shape.kind === kind);
   const found = `is ${describe(value, choices.length > 0 || takes("number"))}.`;
-  const wanted = new Intl.ListFormat("en", { type: "disjunction" }).format(new Set(shapes.flatMap(nameOf)));
+  const wanted = [...new Set(shapes.flatMap(nameOf))].join(" or ");
 
   if (typeof value === "string") {
     const isQuoted = choices.some((it) => typeof it !== "string" && String(it) === value);
