@@ -7,8 +7,9 @@ import { CopyObjectCommand, CreateBucketCommand, GetObjectCommand, S3Client } fr
 import { Upload } from "@aws-sdk/lib-storage";
 import * as fc from "fast-check";
 import { firstRevision, startAtRevision } from "../../programs/etcd-member/first-revision";
+import { readBackup } from "../../programs/keeper/backup/format";
 import { restore } from "../../programs/keeper/backup/restore";
-import { save } from "../../programs/keeper/backup/save";
+import { save, saveTo } from "../../programs/keeper/backup/save";
 import { EtcdClient } from "../../programs/shared/etcd/client";
 import { TIMEOUT, until, useSandbox } from "../support/sandbox";
 import { describeWithApiServer } from "./backups/api-server";
@@ -213,3 +214,21 @@ describe("with etcd", () => {
 });
 
 describeWithApiServer();
+
+test("a backup that a compaction overtakes begins again", async () => {
+  const { etcd } = await startEtcd();
+  // More than the streams read ahead.
+  const values = Array.from({ length: 300 }, (_, index) => [`/registry/secrets/a/${index}`, randomBytes(20_000)]);
+  await put(etcd, Object.fromEntries(values));
+  let tries = 0;
+  let file = Buffer.alloc(0);
+  await saveTo(etcd, facts(), async (backup) => {
+    if (++tries === 1) {
+      await put(etcd, { "/registry/secrets/a/later": "a" });
+      await etcd.compact(await etcd.revision());
+    }
+    file = await buffer(backup);
+  });
+  expect(tries).toBe(2);
+  expect(await Array.fromAsync((await readBackup(Readable.from([file]))).entries)).toHaveLength(301);
+});

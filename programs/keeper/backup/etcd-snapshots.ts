@@ -10,7 +10,7 @@ import { awsConfig } from "../../shared/aws";
 import { messageOf } from "../../shared/failures";
 import { EtcdClient } from "../../shared/etcd/client";
 import { check, restore } from "./restore";
-import { type ClusterFacts, save } from "./save";
+import { type ClusterFacts, saveTo } from "./save";
 import { keysOf } from "./secrets";
 import { readSettings, runTask } from "./task";
 
@@ -22,8 +22,8 @@ export function etcdSnapshots(): Promise<void> {
       case "save": {
         const name = backupName(settings.cluster, new Date(), settings.extension);
         // An upload that fails leaves no object, so every backup in the bucket is whole.
-        const params = { Bucket: settings.store.bucketName, Key: name, Body: await save(etcd, cluster) };
-        await new Upload({ client: s3, params }).done();
+        const place = { Bucket: settings.store.bucketName, Key: name };
+        await saveTo(etcd, cluster, (Body) => new Upload({ client: s3, params: { ...place, Body } }).done());
         return name;
       }
       case "load":

@@ -1,8 +1,11 @@
 import type { Readable } from "node:stream";
 import { NOTHING_TO_SAVE } from "../../../lib/contracts/backups";
 import { type KeyValue, type EtcdClient } from "../../shared/etcd/client";
+import { messageOf } from "../../shared/failures";
 import { type Header, writeBackup } from "./format";
 import { MARKS, NEVER_RESTORED, OF_NODES, UNFINISHED, allBut } from "./keys";
+
+const TRIES = 5;
 
 /** What a backup records about the cluster that it is taken from, and a restore checks against the one it goes to. */
 export type ClusterFacts = Omit<Header, "revision">;
@@ -20,4 +23,19 @@ export async function save(etcd: EtcdClient, cluster: ClusterFacts): Promise<Rea
     }
   }
   return writeBackup({ header: { ...cluster, revision }, entries: entries() });
+}
+
+/** Hands a backup to `store`. If etcd is compacted past its revision meanwhile, it begins again at a later one. */
+export async function saveTo(
+  etcd: EtcdClient,
+  cluster: ClusterFacts,
+  store: (backup: Readable) => Promise<unknown>,
+): Promise<void> {
+  for (let tries = 1; ; tries++) {
+    try {
+      return void (await store(await save(etcd, cluster)));
+    } catch (error) {
+      if (tries === TRIES || !messageOf(error).includes("has been compacted")) throw error;
+    }
+  }
 }
