@@ -52,6 +52,11 @@ export function literalItems(list: readonly string[] = []): string[] {
   return Token.isUnresolved(list) ? [] : list.filter((item) => !Token.isUnresolved(item));
 }
 
+/** Whether text is given, known at synth, and not of a pattern. */
+export function unlike(value: string | undefined, pattern: RegExp): boolean {
+  return value !== undefined && !Token.isUnresolved(value) && !pattern.test(value);
+}
+
 /** The problem with a number that must be whole and in a range, if it has one. Tokens pass. */
 export function integerProblem(name: string, value: number | undefined, min: number, max: number): string | false {
   return (

@@ -2,7 +2,7 @@ import { IamInstanceProfile } from "@cdktf/provider-aws/lib/iam-instance-profile
 import { IamRole } from "@cdktf/provider-aws/lib/iam-role";
 import { Aspects } from "cdktf";
 import type { IConstruct } from "constructs";
-import { hasToken, refuse } from "../core/errors";
+import { refuse, unlike } from "../core/errors";
 import { text } from "../core/terraform";
 import { hasAgreedName } from "./agreed-name";
 
@@ -21,8 +21,6 @@ export interface RoleDefaults {
 }
 
 export function applyRoleDefaults(scope: IConstruct, { permissionsBoundary: boundary, path }: RoleDefaults): void {
-  const unlike = (value: string | undefined, pattern: RegExp): boolean =>
-    value !== undefined && !hasToken(value) && !pattern.test(value);
   refuse(scope, [
     unlike(boundary, /^arn:[\w-]+:iam::(\d{12}|aws):policy\/\S+$/) &&
       `permissionsBoundary is "${boundary}". Give a policy's ARN, like "arn:aws:iam::111122223333:policy/boundary".`,

@@ -1,9 +1,8 @@
 /** Refuses node software that would not run, or whose download could not be verified. */
-import { Token } from "cdktf";
 import type { IConstruct } from "constructs";
 import { type Architecture, type NodeProgram } from "../contracts/checksums";
 import { KUBERNETES_RELEASES, type KubernetesVersion, NODE_SOFTWARE, minorOf } from "../contracts/versions";
-import { refuse, requireLiterals } from "../core/errors";
+import { refuse, requireLiterals, unlike } from "../core/errors";
 import { isMap } from "../core/value-path";
 import { ARCHITECTURES, type SoftwareFile, type SoftwareOptions, softwareFiles } from "./software";
 
@@ -28,8 +27,7 @@ export function checkSoftware(
   const minor = minorOf(version);
   const { oldestContainerd } = KUBERNETES_RELEASES[minor];
   refuse(scope, [
-    mirror !== undefined &&
-      unlike(mirror, /^https?:\/\/\S+$/) &&
+    unlike(mirror, /^https?:\/\/\S+$/) &&
       `software.mirror "${mirror}" is not a URL. Write it like "https://mirror.example.org/kubernetes".`,
     releaseProblem("containerd", containerdVersion, oldestContainerd, `nodes of Kubernetes ${minor} need`),
     releaseProblem("runc", runcVersion, OLDEST_RUNC, "nodes need"),
@@ -84,8 +82,4 @@ function checksumProblems(file: SoftwareFile & { property: string; given: unknow
         `${property}["${key}"] is ${JSON.stringify(sha256)}. Give a SHA-256 as 64 lower-case hex digits.`,
     ),
   ];
-}
-
-function unlike(value: string, pattern: RegExp): boolean {
-  return !Token.isUnresolved(value) && !pattern.test(value);
 }

@@ -4,10 +4,9 @@ import { createServer } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import { DescribeSecurityGroupsCommand, EC2Client } from "@aws-sdk/client-ec2";
 import { type NodesWatch, cloudProviderConfig } from "../../lib/contracts/cloud-controller";
-import { clusterTags } from "../../lib/contracts/tags";
-import { tagFilter } from "../shared/aws";
 import { messageOf } from "../shared/failures";
 import { nodeAccountClients } from "../shared/node-account";
+import { nodesGroupFilters } from "../shared/nodes";
 
 const AWAIT_PERIOD_MS = 10_000;
 const FOLLOW_PERIOD_MS = 30_000;
@@ -39,8 +38,7 @@ function vpcFinder({ clusterName, region, roleArn }: NodesWatch): () => Promise<
   let said: string | undefined;
   let ec2: EC2Client | undefined;
   const look = async (): Promise<string> => {
-    // Of the cluster's security groups, only the one that all its nodes are in has both tags.
-    const Filters = Object.entries(clusterTags(clusterName)).map((tag) => tagFilter(...tag));
+    const Filters = nodesGroupFilters(clusterName);
     ec2 ??= nodeAccountClients({ region, roleArn })(EC2Client);
     const { SecurityGroups = [] } = await ec2.send(new DescribeSecurityGroupsCommand({ Filters }));
     const vpcs = [...new Set(SecurityGroups.map(({ VpcId }) => VpcId!))];

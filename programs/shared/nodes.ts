@@ -5,8 +5,13 @@ import {
   type Instance,
   paginateDescribeAutoScalingGroups,
 } from "@aws-sdk/client-auto-scaling";
-import { DescribeInstancesCommand, type EC2Client, type Instance as Ec2Instance } from "@aws-sdk/client-ec2";
-import { CLUSTER_TAG } from "../../lib/contracts/tags";
+import {
+  DescribeInstancesCommand,
+  type EC2Client,
+  type Filter,
+  type Instance as Ec2Instance,
+} from "@aws-sdk/client-ec2";
+import { CLUSTER_TAG, clusterTags } from "../../lib/contracts/tags";
 import { allPages, tagFilter } from "./aws";
 import type { KubeApi, LiveObject } from "./kube-api";
 
@@ -67,4 +72,9 @@ export async function clusterInstance(
 ): Promise<Ec2Instance | undefined> {
   const Filters = [{ Name: "instance-id", Values: [id] }, tagFilter(CLUSTER_TAG, clusterName)];
   return (await ec2.send(new DescribeInstancesCommand({ Filters }))).Reservations?.[0]?.Instances?.[0];
+}
+
+/** Of the cluster's security groups, only the one that all its nodes are in has both tags. */
+export function nodesGroupFilters(clusterName: string): Filter[] {
+  return Object.entries(clusterTags(clusterName)).map((tag) => tagFilter(...tag));
 }

@@ -1,7 +1,6 @@
 import type { Readable } from "node:stream";
 import { NOTHING_TO_SAVE } from "../../../lib/contracts/backups";
-import { type KeyValue, type EtcdClient } from "../../shared/etcd/client";
-import { messageOf } from "../../shared/failures";
+import { type KeyValue, type EtcdClient, isCompacted } from "../../shared/etcd/client";
 import { type Header, writeBackup } from "./format";
 import { MARKS, NEVER_RESTORED, OF_NODES, UNFINISHED, allBut } from "./keys";
 
@@ -35,7 +34,7 @@ export async function saveTo(
     try {
       return void (await store(await save(etcd, cluster)));
     } catch (error) {
-      if (tries === TRIES || !messageOf(error).includes("has been compacted")) throw error;
+      if (tries === TRIES || !isCompacted(error)) throw error;
     }
   }
 }

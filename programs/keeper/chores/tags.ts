@@ -11,11 +11,12 @@ import {
   paginateDescribeVolumes,
 } from "@aws-sdk/client-ec2";
 import type { ChoreSettings } from "../../../lib/contracts/keeper-settings";
-import { RESERVED_TAG_PREFIXES, clusterTags } from "../../../lib/contracts/tags";
-import { type Tag, type Tagged, allPages, awsConfig, tagFilter, tagOf } from "../../shared/aws";
+import { RESERVED_TAG_PREFIXES } from "../../../lib/contracts/tags";
+import { type Tag, type Tagged, allPages, awsConfig, tagOf } from "../../shared/aws";
 import { ExcusedError, forEvery, inTurn, messageOf } from "../../shared/failures";
 import type { LiveObject } from "../../shared/kube-api";
 import { orIfClosed } from "../../shared/node-account";
+import { nodesGroupFilters } from "../../shared/nodes";
 import { classicLoadBalancers, loadBalancers } from "../../shared/teardown/load-balancers";
 import { clusterVolumes } from "../../shared/teardown/volumes";
 import type { Chore } from "../chore";
@@ -28,8 +29,7 @@ export const tags: Chore<ChoreSettings["tags"]> = ({ hostRegion, hostGroupId }, 
   let tagged: string | undefined;
 
   async function inNodesAccount(): Promise<void> {
-    const nodesGroup = Object.entries(clusterTags(clusterName)).map((tag) => tagFilter(...tag));
-    const wanted = await tagsOfGroup(nodesEc2, nodesGroup);
+    const wanted = await tagsOfGroup(nodesEc2, nodesGroupFilters(clusterName));
     if (wanted.length === 0) return;
     await inTurn(
       async () => tagVolumes(nodesEc2, await clusterVolumes(nodesEc2, clusterName), wanted),

@@ -46,6 +46,11 @@ export function exactly(key: string): KeyRange {
   return [key, `${key}\0`];
 }
 
+/** Whether a call failed because etcd has forgotten its revision. */
+export function isCompacted(error: unknown): boolean {
+  return messageOf(error).includes("has been compacted");
+}
+
 /** The files are read anew each time, since they may be renewed. */
 export function tlsOptions({ tls }: EtcdAccess): RequestOptions {
   return { ca: readFileSync(tls.ca), cert: readFileSync(tls.certificate), key: readFileSync(tls.key) };
@@ -150,7 +155,7 @@ export class EtcdClient {
   /** Forgets all history before a revision, and frees its space. */
   public async compact(revision: number): Promise<void> {
     await this.call("kv/compaction", { revision, physical: true }).catch((error: unknown) => {
-      if (!messageOf(error).includes("has been compacted")) throw error;
+      if (!isCompacted(error)) throw error;
     });
   }
 
